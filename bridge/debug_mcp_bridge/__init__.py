@@ -1,0 +1,1 @@
+"""The stdio MCP server that clients register: a relay to the workspace's host."""

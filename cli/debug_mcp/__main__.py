@@ -1,0 +1,3 @@
+from debug_mcp.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,55 @@
+"""Picks the subcommand. Only that one is imported, so the bridge starts fast."""
+
+import argparse
+import importlib
+import sys
+from types import ModuleType
+
+from debug_mcp_registry.errors import UserError
+from debug_mcp_registry.version import __version__
+
+
+def command_names() -> list[str]:
+    import pkgutil
+
+    from debug_mcp import commands
+
+    return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+
+
+def load_command(name: str) -> ModuleType | None:
+    module = f"debug_mcp.commands.{name}"
+    try:
+        return importlib.import_module(module) if name.isalpha() else None
+    except ModuleNotFoundError as error:
+        if error.name != module:
+            raise
+        return None
+
+
+def build_parser(only: str = "") -> argparse.ArgumentParser:
+    """The parser for the subcommand `only`, or for all of them when there is no such one."""
+    parser = argparse.ArgumentParser(
+        prog="debug-mcp", description="A real debugger for coding agents."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name in [only] if load_command(only) else command_names():
+        if command := load_command(name):
+            summary = (command.__doc__ or "").partition("\n")[0]
+            subparser = subparsers.add_parser(name, help=summary, description=command.__doc__)
+            subparser.set_defaults(run=command.run)
+            command.add_arguments(subparser)
+    return parser
+
+
+def main() -> int:
+    words = sys.argv[1:] or ["--help"]
+    arguments = build_parser(words[0]).parse_args(words)
+    try:
+        return int(arguments.run(arguments))
+    except UserError as error:
+        print(f"debug-mcp: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

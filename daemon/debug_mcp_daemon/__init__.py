@@ -1,0 +1,1 @@
+"""The host: it serves one workspace and owns its debug sessions."""

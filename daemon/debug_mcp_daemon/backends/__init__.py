@@ -1,0 +1,1 @@
+"""Who drives the debuggers: the host itself, or an editor window."""

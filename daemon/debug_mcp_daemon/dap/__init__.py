@@ -1,0 +1,1 @@
+"""The Debug Adapter Protocol on the wire. Knows no adapter and no MCP."""

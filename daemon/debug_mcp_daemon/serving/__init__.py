@@ -1,0 +1,1 @@
+"""The listeners and the host's lifetime."""

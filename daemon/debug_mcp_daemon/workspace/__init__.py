@@ -1,0 +1,1 @@
+"""What a project says about itself: settings, launch configurations and tasks."""

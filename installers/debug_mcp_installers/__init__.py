@@ -1,0 +1,1 @@
+"""Registers the bridge with agent clients and editors."""

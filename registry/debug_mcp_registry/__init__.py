@@ -1,0 +1,1 @@
+"""What every part shares: per-user paths, workspace identity, and how hosts are found."""
