@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import sys
 from types import ModuleType
 
@@ -49,6 +50,12 @@ def main() -> int:
     try:
         return int(arguments.run(arguments))
     except UserError as error:
+        print(f"debug-mcp: {error}", file=sys.stderr)
+        return 1
+    except BrokenPipeError:  # as in `debug-mcp logs | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
         print(f"debug-mcp: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

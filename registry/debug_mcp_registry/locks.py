@@ -1,5 +1,6 @@
 """Locks that the system releases when their holder dies, however it dies."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -17,3 +18,10 @@ def try_lock(path: Path, wait: float = 0) -> BaseFileLock | None:
     except Timeout:
         return None
     return lock
+
+
+def release_and_remove(lock: BaseFileLock) -> None:
+    """Removing comes first, so that it can never take away the file of a later holder."""
+    with suppress(OSError):  # Windows refuses, and there filelock removes the file itself
+        Path(lock.lock_file).unlink()
+    lock.release()

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from debug_mcp_daemon.processes.tree import ProcessTree
-from debug_mcp_registry.locks import try_lock
+from debug_mcp_registry.locks import release_and_remove, try_lock
 from debug_mcp_registry.paths import run_dir
 
 FORMAT_VERSION = 1
@@ -26,8 +26,7 @@ def owning(mark: str) -> Iterator[bool]:
         with suppress(OSError):
             lock = try_lock(_file(mark, ".lock"))
         if lock:
-            stack.callback(_erase, _file(mark, ".lock"))
-            stack.callback(lock.release)
+            stack.callback(release_and_remove, lock)
             stack.callback(_erase, _file(mark, ".json"))
         yield lock is not None
 

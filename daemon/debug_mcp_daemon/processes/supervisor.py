@@ -14,8 +14,9 @@ import psutil
 from anyio.abc import Process
 
 from debug_mcp_daemon.processes import ledger
-from debug_mcp_daemon.processes.tree import MARK_VARIABLE, ProcessTree
+from debug_mcp_daemon.processes.tree import ProcessTree
 from debug_mcp_registry.errors import UserError
+from debug_mcp_registry.launch import TREE_VARIABLE
 
 if sys.platform == "win32":
     from debug_mcp_daemon.processes import job
@@ -53,7 +54,7 @@ class Supervisor:
                     process = await anyio.open_process(
                         argv,
                         cwd=cwd,
-                        env={**env, MARK_VARIABLE: tree.mark},
+                        env={**env, TREE_VARIABLE: tree.mark},
                         stdin=stdin,
                         stdout=stdout,
                         stderr=stderr,

@@ -9,14 +9,15 @@ from dataclasses import dataclass
 import anyio
 import psutil
 
-# Descendants inherit this, which identifies them after they leave both parent and session.
-MARK_VARIABLE = "DEBUG_MCP_TREE"
+from debug_mcp_registry.launch import TREE_VARIABLE
+
 TERMINATE_SECONDS = 0.5
 KILL_SECONDS = 3.0
 
 
 @dataclass
 class ProcessTree:
+    # Descendants inherit this, which identifies them after they leave both parent and session.
     mark: str
     # The first process, which leads a session of its own. Unknown until it has started.
     pid: int | None = None
@@ -67,7 +68,7 @@ class ProcessTree:
 
     def _is_marked(self, process: psutil.Process) -> bool:
         try:
-            return process.environ().get(MARK_VARIABLE) == self.mark
+            return process.environ().get(TREE_VARIABLE) == self.mark
         except (psutil.Error, OSError):
             return False
 

@@ -1,0 +1,33 @@
+"""What the bridge owes its client. Every answer goes through here, so none is given twice."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+
+from debug_mcp_bridge.requests import Request
+from debug_mcp_registry.wire import Message, RequestId, encode
+
+
+class Conversation:
+    """Shared by the bridge's threads, which hold `changed` to use it."""
+
+    def __init__(self, emit: Callable[[bytes], None]) -> None:
+        self.emit = emit
+        self.changed = threading.Condition()
+        self.unanswered: dict[RequestId | None, Request] = {}
+        self.outbox: deque[Request] = deque()
+        self.handshake: Request | None = None
+
+    def owes(self, request: Request) -> bool:
+        return self.unanswered.get(request.id) is request
+
+    def subscriptions(self) -> list[Request]:
+        return [request for request in self.unanswered.values() if request.acknowledged]
+
+    def answer(self, request: Request, answer: Message | bytes) -> None:
+        if self.owes(request):
+            del self.unanswered[request.id]
+            self.emit(answer if isinstance(answer, bytes) else encode(answer))
+
+    def fail(self, request: Request, text: str) -> None:
+        self.answer(request, request.failure(text))

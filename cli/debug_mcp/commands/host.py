@@ -1,0 +1,61 @@
+"""Run this workspace's host in the foreground. Clients otherwise start one when they need it."""
+
+import logging
+import os
+import sys
+from argparse import SUPPRESS, ArgumentParser, Namespace
+
+from debug_mcp.options import add_workspace
+from debug_mcp_daemon.serving import startup
+from debug_mcp_registry.entries import headless_entry
+from debug_mcp_registry.errors import UserError
+from debug_mcp_registry.places import locate
+
+logger = logging.getLogger("debug_mcp_daemon")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_workspace(parser)
+    parser.add_argument("--on-demand", action="store_true", help=SUPPRESS)
+
+
+def run(arguments: Namespace) -> int:
+    place = locate(arguments.workspace)
+    place.require_workspace()
+    on_demand: bool = arguments.on_demand
+    if on_demand:
+        startup.leave_parent()
+    with startup.quick_imports():
+        from debug_mcp_daemon.serving.claim import Claim, NameTakenError
+        from debug_mcp_daemon.serving.logs import start_logging
+
+        try:
+            claim = Claim(headless_entry(place.root))
+        except NameTakenError:
+            if not on_demand:
+                raise
+            startup.report_ready()
+            return 0
+        start_logging(claim.entry.name, also_to_stderr=not on_demand)
+
+        # Only the winner of a race to start pays for these.
+        import anyio
+
+        from debug_mcp_daemon.serving.headless import serve_headless
+
+    def on_ready() -> None:
+        if on_demand:
+            startup.report_ready()
+        else:
+            print(f"Listening at {claim.entry.address}", flush=True)
+
+    try:
+        reloading = anyio.run(serve_headless, claim, on_demand, on_ready)
+    except UserError:
+        raise
+    except Exception:
+        logger.exception("The host failed")
+        raise
+    if reloading and not on_demand:
+        os.execv(sys.executable, [sys.executable, "-P", "-m", "debug_mcp", *sys.argv[1:]])
+    return 0

@@ -1,0 +1,45 @@
+"""When a host lets go of its sessions and clients, and when it exits."""
+
+import time
+from pathlib import Path
+
+from debug_mcp_daemon.serving.host import Host
+from debug_mcp_registry.entries import read_entries
+from debug_mcp_registry.places import Place, choose_window
+from debug_mcp_registry.updates import is_alive
+
+UPGRADED = "a newer version was installed"
+# Leaves an agent time to read the end of its session from an outdated host.
+UPGRADE_QUIET_SECONDS = 30.0
+
+
+async def review(host: Host) -> None:
+    """Called about once a second."""
+    now, settings = time.monotonic(), host.settings.current()
+    if not host.is_idle:
+        host.last_used = now
+    if host.connections:
+        host.last_attended = now
+    for connection in host.connections:
+        if connection.belongs_elsewhere():
+            connection.dismiss()
+
+    if host.claim.entry.kind == "window":
+        return  # its sessions are the user's too, and it lives as long as the window
+    minutes = settings.abandoned_session_minutes
+    if host.debugger.busy and now - host.last_attended > minutes * 60:
+        await host.debugger.stop_all(f"no client had connected for {minutes:g} minutes")
+    if not (host.on_demand and host.is_idle):
+        return
+    if now - host.last_used > settings.idle_exit_minutes * 60:
+        host.stop(f"idle for {settings.idle_exit_minutes:g} minutes")
+    elif host.outdated and now - host.last_used > UPGRADE_QUIET_SECONDS:
+        host.stop(UPGRADED)
+    elif not host.connections and _window_covers(Path(host.claim.entry.folders[0])):
+        host.stop("an editor window serves this workspace")
+
+
+def _window_covers(root: Path) -> bool:
+    windows = [entry for entry in read_entries() if entry.kind == "window" and not entry.left]
+    window = choose_window(Place(root, root), windows)
+    return window is not None and is_alive(window.name)

@@ -1,0 +1,49 @@
+"""Listening on a Unix socket that only this user can open."""
+
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import anyio
+from anyio.abc import ByteStream, SocketStream
+
+from debug_mcp_daemon.serving.claim import file_identity
+from debug_mcp_registry.addresses import remove_socket
+
+assert sys.platform != "win32"
+
+
+class Listener:
+    """Not anyio's Unix listener, which logs an error when cancelled just as data arrives."""
+
+    def __init__(self, address: str) -> None:
+        self._path = Path(address)
+        self._socket = socket.socket(socket.AF_UNIX)
+        try:
+            self._socket.bind(address)
+            self._path.chmod(0o600)
+            self._socket.listen(socket.SOMAXCONN)
+        except OSError:
+            self._socket.close()
+            raise
+        self._socket.setblocking(False)
+        self._file = file_identity(self._path)
+
+    @classmethod
+    async def open(cls, address: str) -> "Listener":
+        """The caller holds the host's lock, so a socket already there is stale."""
+        remove_socket(address)
+        return cls(address)
+
+    def is_reachable(self) -> bool:
+        return file_identity(self._path) == self._file
+
+    async def accept(self) -> ByteStream:
+        while True:
+            await anyio.wait_readable(self._socket)
+            with suppress(BlockingIOError, ConnectionError, ValueError):  # it has already left
+                return await SocketStream.from_socket(self._socket.accept()[0])
+
+    def close(self) -> None:
+        self._socket.close()

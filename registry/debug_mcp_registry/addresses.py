@@ -1,0 +1,55 @@
+"""Where the host of a given name listens, locks and logs."""
+
+import os
+import stat
+import sys
+from pathlib import Path
+
+from debug_mcp_registry.errors import UserError
+from debug_mcp_registry.paths import digest, run_dir
+
+LONGEST_SOCKET_PATH = 103  # macOS's limit, the lowest
+
+
+def address_of(name: str) -> str:
+    directory = run_dir()
+    unique_name = f"{digest(str(directory.resolve()))}-{name}"
+    if sys.platform == "win32":
+        return rf"\\.\pipe\debug-mcp-{unique_name}"
+    path = directory.resolve() / f"{name}.sock"
+    if len(bytes(path)) > LONGEST_SOCKET_PATH:
+        # Not TMPDIR, which differs between clients.
+        path = _checked_private_dir(Path(f"/tmp/debug-mcp-{os.getuid()}")) / f"{unique_name}.sock"
+    return str(path)
+
+
+def lock_file(name: str) -> Path:
+    return run_dir() / f"{name}.host"
+
+
+def log_file(name: str) -> Path:
+    return run_dir() / f"{name}.log"
+
+
+def locked_names() -> list[str]:
+    """The hosts that have a lock file, which a damaged registry may not list."""
+    return [file.stem for file in run_dir().glob("*.host")]
+
+
+def remove_socket(address: str) -> None:
+    if sys.platform != "win32":
+        Path(address).unlink(missing_ok=True)
+
+
+if sys.platform != "win32":
+
+    def _checked_private_dir(directory: Path) -> Path:
+        directory.mkdir(mode=0o700, exist_ok=True)
+        status = directory.lstat()
+        is_ours = stat.S_ISDIR(status.st_mode) and status.st_uid == os.getuid()
+        if not is_ours or status.st_mode & 0o077:
+            raise UserError(
+                f"{directory} is not a private directory of yours, so it cannot hold sockets. "
+                "Remove it, or set DEBUG_MCP_HOME to a shorter path."
+            )
+        return directory
