@@ -2,14 +2,12 @@ import json
 import os
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from debug_mcp_registry import jsonc
 from debug_mcp_registry.errors import UserError
-from support.configs import json_values, jsonc_text
-
-quick = settings(max_examples=100, derandomize=True, deadline=None, database=None)
+from support.configs import json_values, jsonc_text, quick
 
 LAUNCH = """\
 // Déjà vu

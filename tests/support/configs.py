@@ -2,7 +2,11 @@
 
 import json
 
+import tomlkit
+from hypothesis import settings
 from hypothesis import strategies as st
+
+quick = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 
 words = st.text('ab é😀"\\/*#,{}[]=.\n', max_size=6)
 json_values = st.recursive(
@@ -27,3 +31,47 @@ def jsonc_text(value, random):
     else:
         text = json.dumps(value, ensure_ascii=random.choice([False, True]))
     return random.choice(GAPS) + text + random.choice(GAPS)
+
+
+toml_values = st.recursive(
+    st.booleans() | st.integers(-99, 99) | words,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(words, inner, max_size=2),
+    max_leaves=4,
+)
+
+TOML_LINE_ENDS = ["\n", "\n", "\n\n", ' # "[=\n', "\n\n# [mcp_servers.debug-mcp]\n", "  \n"]
+
+
+def toml_text(document, random):
+    """`document`, each table written at random under a header, with dotted keys or inline."""
+    lines = _toml_lines(document, (), random)
+    text = "".join(line + random.choice(TOML_LINE_ENDS) for line in lines)
+    return random.choice([text, text.rstrip("\n"), text.replace("\n", "\r\n")])
+
+
+def _toml_lines(table, path, random):
+    assignments, sections = [], []
+    for key, value in table.items():
+        style = random.choice(["header", "dotted", "inline"]) if isinstance(value, dict) else ""
+        if style == "header":
+            header = f"[{'.'.join(map(_toml_key, (*path, key)))}]"
+            sections += [header, *_toml_lines(value, (*path, key), random)]
+        elif style == "dotted" and value:
+            for inner, item in value.items():
+                assignments.append(f"{_toml_key(key)} . {_toml_key(inner)}={_toml_value(item)}")
+        else:
+            assignments.append(f"{_toml_key(key)} = {_toml_value(value)}")
+    return assignments + sections
+
+
+def _toml_key(key):
+    return tomlkit.key(key).as_string()
+
+
+def _toml_value(value):
+    if isinstance(value, dict):
+        pairs = (f"{_toml_key(key)} = {_toml_value(item)}" for key, item in value.items())
+        return "{ " + ", ".join(pairs) + " }"
+    if isinstance(value, list):
+        return "[" + "".join(f"{_toml_value(item)}, # ]\n" for item in value) + "]"
+    return json.dumps(value, ensure_ascii=False)

@@ -16,7 +16,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
-import pytest
+
+from support import tools
 
 # Holds the namespace open, brings its loopback up, and hands out sockets that belong to it.
 KEEPER = """
@@ -70,7 +71,7 @@ class Network:
 @contextmanager
 def loopback_only():
     if not (shutil.which("unshare") and shutil.which("nsenter")):
-        _unavailable("unshare and nsenter (util-linux) are not installed")
+        tools.missing("unshare and nsenter (util-linux) are not installed")
     unshare = ["unshare", "--net", "--map-current-user", "--keep-caps"]
     channel, keepers_end = socket.socketpair()
     with keepers_end:
@@ -82,7 +83,7 @@ def loopback_only():
         )
     with keeper, channel:
         if not channel.recv(1):
-            _unavailable(keeper.stderr.read().strip())
+            tools.missing(f"cannot make a network namespace: {keeper.stderr.read()}")
         network = Network(keeper.pid, channel)
         try:
             yield network
@@ -94,8 +95,3 @@ def _namespace_of(pid):
     with suppress(OSError):
         return Path(f"/proc/{pid}/ns/net").readlink()
     return None
-
-
-def _unavailable(reason):
-    give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-    give_up(f"cannot make a network namespace: {reason}")
