@@ -1,0 +1,54 @@
+"""DAP messages to and from bytes: a Content-Length header, a blank line, then JSON."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from debug_mcp_daemon import Json
+from debug_mcp_registry.errors import UserError
+
+MAX_HEADER_BYTES = 64 << 10
+MAX_MESSAGE_BYTES = 32 << 20
+
+# Searched for, not matched: some adapters print a banner on the same stream.
+_HEADER = re.compile(rb"content-length: *(\d{1,12})\r\n(?:[^\r\n]+\r\n)*\r\n", re.IGNORECASE)
+
+
+def encode(message: Json) -> bytes:
+    body = json.dumps(message, separators=(",", ":")).encode()
+    return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+
+
+class Decoder:
+    def __init__(self) -> None:
+        self._buffer = bytearray()
+
+    def feed(self, chunk: bytes) -> Iterator[Json]:
+        """The messages that this chunk completes."""
+        self._buffer += chunk
+        while header := _HEADER.search(self._buffer, 0, MAX_HEADER_BYTES):
+            length = int(header[1])
+            if length > MAX_MESSAGE_BYTES:
+                raise UserError(f"the debugger sent a message of {length} bytes, over the limit")
+            end = header.end() + length
+            if len(self._buffer) < end:
+                return
+            body = self._buffer[header.end() : end]
+            del self._buffer[:end]
+            yield _parse(body.decode(errors="replace"))
+        if len(self._buffer) >= MAX_HEADER_BYTES:
+            raise _not_dap(self._buffer.decode(errors="replace"))
+
+
+def _parse(text: str) -> Json:
+    try:
+        message = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        raise _not_dap(text) from None
+    if not isinstance(message, dict):
+        raise _not_dap(text)
+    return message
+
+
+def _not_dap(text: str) -> UserError:
+    return UserError(f"the debugger sent something that is not DAP: {text[:80]!r}")

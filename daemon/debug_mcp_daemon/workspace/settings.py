@@ -1,0 +1,165 @@
+"""The user's `config.toml`, tightened by the workspace's `.debug-mcp.toml`."""
+
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from debug_mcp_daemon import Json
+from debug_mcp_registry.errors import UserError, did_you_mean
+from debug_mcp_registry.paths import user_settings_file
+
+FORMAT_VERSION = 1
+WORKSPACE_FILE = ".debug-mcp.toml"
+MAX_FILE_BYTES = 1 << 20
+
+Mode = Literal["full", "assisted", "read-only"]
+MODES: tuple[Mode, ...] = get_args(Mode)  # from the loosest to the tightest
+
+
+@dataclass(frozen=True)
+class Settings:
+    mode: Mode = "full"
+    # One list of globs per file that has any. A path must match in every list.
+    allowed_paths: tuple[tuple[str, ...], ...] = ()
+    redact_secrets: bool = True
+    wait_timeout: float = 20
+    buffer_lines: int = 20_000
+    max_request_mb: float = 4
+    max_clients: int = 256
+    idle_exit_minutes: float = 30
+    abandoned_session_minutes: float = 120
+    trusted_workspaces: tuple[str, ...] = ()
+    adapters: Mapping[str, Json] = field(default_factory=dict)
+    # What the workspace's file asked for and did not get, each with the reason.
+    ignored: tuple[str, ...] = ()
+    # Why a file could not be read. Its limits are then unknown, so tools refuse to work.
+    problem: str | None = None
+
+
+def _number(low: float, high: float, kind: Any = int | float) -> tuple[Callable[[Any], bool], str]:
+    def check(value: Any) -> bool:
+        return isinstance(value, kind) and not isinstance(value, bool) and low <= value <= high
+
+    return check, f"a {'whole ' if kind is int else ''}number from {low} to {high}"
+
+
+def _is_strings(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def _is_tables(value: Any) -> bool:
+    return isinstance(value, dict) and all(isinstance(item, dict) for item in value.values())
+
+
+KEYS: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "version": (lambda value: value == FORMAT_VERSION, f"{FORMAT_VERSION} in this release"),
+    "mode": (lambda value: value in MODES, f"one of {', '.join(MODES)}"),
+    "allowed_paths": (_is_strings, "a list of globs"),
+    "redact_secrets": (lambda value: isinstance(value, bool), "true or false"),
+    "wait_timeout": _number(0, 50),
+    "buffer_lines": _number(10, 1_000_000, int),
+    "max_request_mb": _number(0.01, 256),
+    "max_clients": _number(1, 10_000, int),
+    "idle_exit_minutes": _number(0, 525_600),
+    "abandoned_session_minutes": _number(0, 525_600),
+    "trusted_workspaces": (_is_strings, "a list of folders"),
+    "adapters": (_is_tables, "tables named [adapters.NAME]"),
+}
+
+
+def _read(path: Path) -> Json:
+    try:
+        if not path.is_file():
+            return {}
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise UserError(f"{path} is over the 1 MB limit for settings.")
+        content = path.read_bytes()
+        is_utf16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+        table = tomllib.loads(content.decode("utf-16" if is_utf16 else "utf-8-sig"))
+    except (OSError, ValueError, RecursionError) as error:
+        raise UserError(f"{path} cannot be read: {error}.") from None
+    for key, value in table.items():
+        if key not in KEYS:
+            raise UserError(f"{path} has an unknown setting {key!r}.{did_you_mean(key, KEYS)}")
+        is_valid, expected = KEYS[key]
+        if not is_valid(value):
+            raise UserError(f"{path}: {key} must be {expected}, not {value!r}.")
+    table.pop("version", None)
+    if "allowed_paths" in table:
+        table["allowed_paths"] = (tuple(table["allowed_paths"]),)
+    if "trusted_workspaces" in table:
+        table["trusted_workspaces"] = tuple(table["trusted_workspaces"])
+    return table
+
+
+def _tighten(user: Settings, workspace: Json, root: Path) -> Settings:
+    """A repository can be a stranger's: its file may restrict the agent, and never free it."""
+    trusted = any(
+        root.is_relative_to(Path(folder).expanduser().resolve())
+        for folder in user.trusted_workspaces
+        if Path(folder).expanduser().is_absolute()
+    )
+    granted: Json = {}
+    ignored = []
+    for key, value in workspace.items():
+        current = getattr(user, key)
+        match key:
+            case "allowed_paths":
+                granted[key] = current + value
+            case "adapters" if trusted:
+                names = [*current, *value]
+                granted[key] = {name: current.get(name, {}) | value.get(name, {}) for name in names}
+            case "adapters":
+                ignored.append(
+                    f"[adapters] in {WORKSPACE_FILE} is ignored until the user adds this folder "
+                    f"to trusted_workspaces in {user_settings_file()}"
+                )
+            case _ if _is_as_tight(key, value, current):
+                granted[key] = value
+            case _:
+                ignored.append(f"{key} in {WORKSPACE_FILE} is ignored: it may only tighten")
+    return replace(user, **granted, ignored=tuple(ignored))
+
+
+def _is_as_tight(key: str, value: Any, current: Any) -> bool:
+    match key:
+        case "wait_timeout":
+            return True
+        case "trusted_workspaces":
+            return False
+        case "mode":
+            return MODES.index(value) >= MODES.index(current)
+        case "redact_secrets":
+            return bool(value >= current)
+    return bool(value <= current)
+
+
+def _stamp(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+class SettingsSource:
+    """A workspace's settings, read again whenever one of the two files changes."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._files = (user_settings_file(), root / WORKSPACE_FILE)
+        self._stamps: object = None
+        self._settings = Settings()
+
+    def current(self) -> Settings:
+        stamps = [_stamp(path) for path in self._files]
+        if stamps != self._stamps:
+            self._stamps = stamps
+            try:
+                user, workspace = map(_read, self._files)
+                self._settings = _tighten(Settings(**user), workspace, self._root)
+            except UserError as error:
+                self._settings = replace(self._settings, problem=str(error))
+        return self._settings
