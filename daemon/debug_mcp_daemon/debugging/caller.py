@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Generic, Literal, TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -14,3 +16,21 @@ class Caller:
     # Programs run with this environment. It holds secrets: it is never logged or stored.
     env: Mapping[str, str] = field(repr=False)
     format: Literal["text", "json"] = "text"
+
+
+class PerCaller(Generic[T]):
+    """Remembers one thing for each of the most recent callers."""
+
+    LIMIT = 64
+
+    def __init__(self) -> None:
+        self._items: dict[str, T] = {}
+
+    def get(self, caller: str) -> T | None:
+        return self._items.get(caller)
+
+    def set(self, caller: str, item: T) -> None:
+        self._items.pop(caller, None)
+        self._items[caller] = item
+        if len(self._items) > self.LIMIT:
+            del self._items[next(iter(self._items))]

@@ -1,0 +1,206 @@
+"""How to talk to a debugger that follows the DAP specification.
+
+An adapter subclasses `Dialect` and overrides only what its debugger does differently.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import anyio
+
+from debug_mcp_daemon import Json
+from debug_mcp_daemon.debugging.backend import Link
+from debug_mcp_daemon.debugging.breakpoints import Breakpoint, log_mark
+from debug_mcp_daemon.debugging.model import Frame, Raised, Thread, Value
+from debug_mcp_daemon.debugging.target import ExceptionMode
+from debug_mcp_daemon.debugging.values import DapValues, Values
+from debug_mcp_registry.errors import UserError
+
+REQUEST_SECONDS = 20.0
+MAX_FRAMES = 1200
+MAX_THREADS = 500
+MAX_THREAD_FRAMES = 50
+
+# Requests that are optional, and so must be advertised: some debuggers die of the others.
+_CAPABILITY_OF = {
+    "breakpointLocations": "supportsBreakpointLocationsRequest",
+    "cancel": "supportsCancelRequest",
+    "completions": "supportsCompletionsRequest",
+    "configurationDone": "supportsConfigurationDoneRequest",
+    "dataBreakpointInfo": "supportsDataBreakpoints",
+    "disassemble": "supportsDisassembleRequest",
+    "exceptionInfo": "supportsExceptionInfoRequest",
+    "goto": "supportsGotoTargetsRequest",
+    "gotoTargets": "supportsGotoTargetsRequest",
+    "loadedSources": "supportsLoadedSourcesRequest",
+    "modules": "supportsModulesRequest",
+    "readMemory": "supportsReadMemoryRequest",
+    "restart": "supportsRestartRequest",
+    "restartFrame": "supportsRestartFrame",
+    "reverseContinue": "supportsStepBack",
+    "setDataBreakpoints": "supportsDataBreakpoints",
+    "setExpression": "supportsSetExpression",
+    "setFunctionBreakpoints": "supportsFunctionBreakpoints",
+    "setInstructionBreakpoints": "supportsInstructionBreakpoints",
+    "setVariable": "supportsSetVariable",
+    "stepBack": "supportsStepBack",
+    "stepInTargets": "supportsStepInTargetsRequest",
+    "terminate": "supportsTerminateRequest",
+    "terminateThreads": "supportsTerminateThreadsRequest",
+    "writeMemory": "supportsWriteMemoryRequest",
+}
+_ALWAYS_SUPPORTED = (
+    *("continue", "next", "stepIn", "stepOut", "pause", "disconnect"),
+    *("threads", "stackTrace", "scopes", "variables", "evaluate", "source"),
+    *("setBreakpoints", "setExceptionBreakpoints"),
+)
+STANDARD_REQUESTS = frozenset([*_CAPABILITY_OF, *_ALWAYS_SUPPORTED])
+
+_FALSE = re.compile(r"false|nil|null|none|undefined|nan|0|0\.0|0x0+|''|\"\"|", re.IGNORECASE)
+
+
+@lru_cache(maxsize=4096)
+def real_path(text: str) -> Path:
+    return Path(text).resolve()
+
+
+class Dialect:
+    # Whether `dap_request` may send a command that the specification does not name.
+    answers_unknown_requests = True
+    # The languages' file name endings. Workspace breakpoints in other files are not sent.
+    suffixes: tuple[str, ...] = ()
+
+    def __init__(self, link: Link) -> None:
+        self.link = link
+        self.values: Values = DapValues(self)
+
+    def supports(self, command: str) -> bool:
+        if command in _CAPABILITY_OF:
+            return bool(self.link.capabilities.get(_CAPABILITY_OF[command]))
+        return command in STANDARD_REQUESTS or self.answers_unknown_requests
+
+    async def request(
+        self, command: str, arguments: Json | None = None, seconds: float = REQUEST_SECONDS
+    ) -> Json:
+        if not self.supports(command):
+            raise UserError(f"{self.link.adapter} does not support {command}.")
+        with anyio.move_on_after(seconds):
+            return await self.link.request(command, arguments or {})
+        raise UserError(
+            f"{self.link.adapter} did not answer {command} within {seconds:g} s. "
+            "If it stays silent, use restart_debugging."
+        )
+
+    # Starting
+
+    async def prepare(self) -> None:
+        """Runs once the debugger is initialized, before breakpoints are set."""
+
+    def exception_filters(self, mode: ExceptionMode) -> list[str] | None:
+        """The filters for this mode, or None when the debugger has no way to honour it."""
+        offered = self.link.capabilities.get("exceptionBreakpointFilters") or []
+        names = [entry["filter"] for entry in offered]
+        if mode == "all":
+            return names or None
+        wanted = re.compile("uncaught|unhandled|panic|fatal", re.IGNORECASE)
+        return [name for name in names if mode == "uncaught" and wanted.search(name)]
+
+    def exception_functions(self, mode: ExceptionMode) -> list[str]:
+        """Functions that run when the program fails. A stop in one counts as an exception."""
+        return []
+
+    def event(self, name: str, body: Json) -> tuple[str, Json] | None:
+        """The event as the specification means it, or None to drop it."""
+        return None if name == "output" and body.get("category") == "telemetry" else (name, body)
+
+    # Breakpoints
+
+    def covers(self, breakpoint: Breakpoint) -> bool:
+        suffix = breakpoint.path.suffix.lower() if breakpoint.path else ""
+        return not (self.suffixes and suffix) or suffix in self.suffixes
+
+    def native_options(self, breakpoint: Breakpoint, proven: bool) -> Json | None:
+        """The DAP options that make the debugger honour this breakpoint's, or None if it cannot.
+
+        With None the host stops at each hit and decides. It does that until it has evaluated the
+        condition and the message once (`proven`), because debuggers take an error for "false".
+        It always counts hits itself: no two debuggers read a hit condition alike.
+        """
+        capabilities = self.link.capabilities
+        if not proven or breakpoint.hit_condition or breakpoint.watch:
+            return None
+        options = {}
+        if breakpoint.condition:
+            if not capabilities.get("supportsConditionalBreakpoints"):
+                return None
+            options["condition"] = breakpoint.condition
+        if breakpoint.log_message:
+            if not (breakpoint.path and capabilities.get("supportsLogPoints")):
+                return None
+            options["logMessage"] = log_mark(breakpoint.id) + breakpoint.log_message
+        return options
+
+    def function_name(self, name: str) -> str:
+        """The name under which the debugger finds this function."""
+        return name
+
+    async def watchpoint(self, variable: str, frame: Frame) -> str:
+        """The `dataId` that watches this variable."""
+        arguments = {"name": variable, "frameId": frame.id}
+        info = await self.request("dataBreakpointInfo", arguments)
+        if info.get("dataId") is None:
+            raise UserError(f"{variable} cannot be watched: {info.get('description')}")
+        return str(info["dataId"])
+
+    def is_true(self, value: Value) -> bool:
+        return not _FALSE.fullmatch(value.value)
+
+    # Stops
+
+    def frame(self, raw: Json) -> Frame | None:
+        """None drops a frame that belongs to the debugger itself."""
+        source = raw.get("source") or {}
+        name = source.get("path") or ""
+        path = real_path(name) if Path(name).is_absolute() else None
+        hints = {raw.get("presentationHint"), source.get("presentationHint")}
+        library = path is None or not hints.isdisjoint({"subtle", "deemphasize"})
+        return Frame(raw["id"], raw.get("name") or "?", path, raw.get("line") or 0, library)
+
+    async def stack(self, thread: int, levels: int = MAX_FRAMES) -> list[Frame]:
+        arguments = {"threadId": thread, "startFrame": 0, "levels": levels}
+        body = await self.request("stackTrace", arguments)
+        return [frame for raw in body.get("stackFrames") or [] if (frame := self.frame(raw))]
+
+    async def threads(self) -> list[Thread]:
+        """Every thread, without frames."""
+        body = await self.request("threads")
+        return [Thread(raw["id"], raw.get("name") or "") for raw in body.get("threads") or []]
+
+    async def stacks(self) -> list[Thread]:
+        """Every thread of a paused program, with its frames."""
+        threads = await self.threads()
+        for thread in threads[:MAX_THREADS]:
+            try:
+                thread.frames = await self.stack(thread.id, MAX_THREAD_FRAMES)
+            except UserError as error:
+                thread.waiting = f"no stack: {error}"
+        return threads
+
+    async def peek(self) -> list[Thread] | None:
+        """Every thread with its frames, read without stopping the program, if that can be done."""
+        return None
+
+    async def exception(self, stopped: Json, frames: Sequence[Frame]) -> Raised | None:
+        """What was raised at this `stopped` event. None resumes the program: it was no failure."""
+        if not self.supports("exceptionInfo"):
+            return Raised(stopped.get("text") or "exception", stopped.get("description") or "")
+        info = await self.request("exceptionInfo", {"threadId": stopped["threadId"]})
+        details = info.get("details") or {}
+        causes = [
+            f"{inner.get('typeName')}: {inner.get('message')}"
+            for inner in details.get("innerException") or []
+        ]
+        message = details.get("message") or info.get("description") or ""
+        return Raised(details.get("typeName") or info.get("exceptionId", "?"), message, causes)

@@ -1,0 +1,232 @@
+"""Reading a paused program's values."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from debug_mcp_daemon import Json
+from debug_mcp_daemon.debugging import valuepath
+from debug_mcp_daemon.debugging.model import Frame, Value
+from debug_mcp_registry.errors import UserError, did_you_mean
+
+if TYPE_CHECKING:
+    from debug_mcp_daemon.debugging.dialect import Dialect
+
+PREVIEW_CHARS = 100
+PAGE_ITEMS = 50
+PAGE_CHARS = 2000
+MAX_LOCALS = 200
+# Each opened value is a round trip to the debugger.
+MAX_OPENED = 60
+
+
+class UnknownName(UserError):
+    """The expression names something that this frame does not have. Nothing was run."""
+
+
+@dataclass(frozen=True)
+class Query:
+    scope: str | None = None
+    path: list[str] = field(default_factory=list)
+    depth: int = 1
+    start: int = 0
+    count: int | None = None
+
+
+class Values(ABC):
+    @abstractmethod
+    async def scopes(self, frame: Frame) -> list[str]: ...
+
+    @abstractmethod
+    async def locals(self, frame: Frame) -> list[Value]:
+        """Arguments and locals, with enough of their children to tell what a step changed."""
+
+    @abstractmethod
+    async def read(self, frame: Frame, query: Query) -> Value:
+        """A variable with a page of its children. With no path: a scope, with its variables."""
+
+    @abstractmethod
+    async def evaluate(
+        self, frame: Frame | None, expression: str, context: str | None = None
+    ) -> Value:
+        """The value, whose text is empty for a statement that has none."""
+
+
+class DapValues(Values):
+    """Through `scopes`, `variables` and `evaluate`."""
+
+    local_scopes = re.compile(r"local|argument|param|block|closure|return", re.IGNORECASE)
+    unknown_name = re.compile(
+        r"undeclared|not defined|undefined|no symbol|could not find symbol|not found", re.IGNORECASE
+    )
+    # A value that says nothing until it is opened: empty, an address, or an ellipsis.
+    opaque = re.compile(r"|(.* @ ?)?0x[0-9a-f]+|.*\{(\.\.\.|…)\}", re.IGNORECASE)
+    default_context = "watch"
+
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+
+    def tidy(self, raw: Json) -> Json | None:
+        """A DAP variable as the specification means it, or None for the debugger's clutter."""
+        return raw
+
+    async def scopes(self, frame: Frame) -> list[str]:
+        return [scope["name"] for scope in await self._scopes(frame)]
+
+    async def locals(self, frame: Frame) -> list[Value]:
+        budget = _Budget()
+        variables = await self._scope_variables(await self._scopes(frame), None)
+        return [await self._value(raw, Query(depth=0), budget) for raw in variables[:MAX_LOCALS]]
+
+    async def read(self, frame: Frame, query: Query) -> Value:
+        scopes = await self._scopes(frame)
+        if query.path:
+            raw = await self._follow(scopes, query)
+            return await self._value(raw | {"name": valuepath.join(*query.path)}, query, _Budget())
+        variables = await self._scope_variables(scopes, query.scope)
+        scope = Value(query.scope or "locals", "")
+        await self._fill(scope, variables[query.start :], len(variables), query, _Budget())
+        return scope
+
+    async def evaluate(
+        self, frame: Frame | None, expression: str, context: str | None = None
+    ) -> Value:
+        arguments: Json = {"expression": expression, "context": context or self.default_context}
+        if frame:
+            arguments["frameId"] = frame.id
+        try:
+            body = await self.dialect.request("evaluate", arguments)
+        except UserError as error:
+            if self.unknown_name.search(str(error)):
+                raise UnknownName(str(error)) from None
+            raise
+        raw = body | {"name": expression, "value": body.get("result") or ""}
+        return await self._value(self.tidy(raw) or raw, Query(depth=0), _Budget(), PAGE_CHARS)
+
+    async def _scopes(self, frame: Frame) -> list[Json]:
+        body = await self.dialect.request("scopes", {"frameId": frame.id})
+        return list(body.get("scopes") or [])
+
+    async def _scope_variables(self, scopes: list[Json], name: str | None) -> list[Json]:
+        names = [scope["name"] for scope in scopes]
+        if name is None:
+            chosen = [scope for scope in scopes if self.local_scopes.search(scope["name"])]
+        else:
+            chosen = [scope for scope in scopes if scope["name"].lower().startswith(name.lower())]
+            if not chosen:
+                raise UserError(f"No scope {name!r} here. There are: {', '.join(names)}.")
+        # Inner scopes come first, and their variables shadow the outer ones.
+        variables: dict[str, Json] = {}
+        for scope in chosen or scopes[:1]:
+            for raw in await self.children(scope):
+                variables.setdefault(raw["name"], raw)
+        return list(variables.values())
+
+    async def children(self, parent: Json, start: int = 0, count: int | None = None) -> list[Json]:
+        """The children from `start` on; at least `count` of them, where there are that many."""
+        if not parent.get("variablesReference"):
+            return []
+        arguments = {"variablesReference": parent["variablesReference"]}
+        if count and (total := parent.get("indexedVariables")):
+            if start >= total:
+                return []
+            arguments |= {"filter": "indexed", "start": start, "count": min(count, total - start)}
+            start = 0
+        body = await self.dialect.request("variables", arguments)
+        return [tidy for raw in body.get("variables") or [] if (tidy := self.tidy(raw))][start:]
+
+    async def _follow(self, scopes: list[Json], query: Query) -> Json:
+        root, *steps = query.path
+        known: list[Json] = []
+        for name in [query.scope] if query.scope else [None, *(s["name"] for s in scopes)]:
+            known += await self._scope_variables(scopes, name)
+            if any(raw["name"] == root for raw in known):
+                break
+        raw = _pick(known, root, "this frame")
+        for taken, step in enumerate(steps, start=1):
+            key, owner = valuepath.bare(step), valuepath.join(*query.path[:taken])
+            if key.isdecimal() and (total := raw.get("indexedVariables")):
+                page = await self.children(raw, int(key), 1)
+                if not page:
+                    raise UserError(f"{owner} has {total} items, so no {step}.")
+                raw = page[0]
+            else:
+                raw = _pick(await self.children(raw, 0, MAX_LOCALS), step, owner)
+        return raw
+
+    async def _value(
+        self, raw: Json, query: Query, budget: _Budget, width: int = PREVIEW_CHARS
+    ) -> Value:
+        text, name = raw.get("value") or "", raw["name"]
+        name = f"[{name}]" if name.isdecimal() else name
+        value = Value(name, text, raw.get("type") or None, raw.get("indexedVariables") or None)
+        if not raw.get("variablesReference"):
+            count = (query.count or PAGE_CHARS) if query.depth and query.path else width
+            _cut(value, query.start, count)
+        elif query.depth and budget.spend():
+            children = await self.children(raw, query.start, query.count or PAGE_ITEMS)
+            await self._fill(value, children, value.length, query, budget)
+            value.value = _shorten(text, width)
+        elif self.opaque.fullmatch(text) and budget.spend():
+            children = await self.children(raw, 0, 10)
+            await self._fill(value, children, value.length, Query(count=10), _Budget(2))
+            value.value = _preview(value, width) or text
+        else:
+            value.value = _shorten(text, width)
+            value.digest = hash(text)
+        return value
+
+    async def _fill(
+        self, parent: Value, children: list[Json], total: int | None, query: Query, budget: _Budget
+    ) -> None:
+        page = children[: query.count or PAGE_ITEMS]
+        inner = Query(depth=query.depth - 1)
+        parent.children = [await self._value(raw, inner, budget) for raw in page]
+        end = query.start + len(page)
+        if (left := (total or query.start + len(children)) - end) > 0:
+            parent.more, parent.next = left, end
+
+
+@dataclass
+class _Budget:
+    left: int = MAX_OPENED
+
+    def spend(self) -> bool:
+        self.left -= 1
+        return self.left >= 0
+
+
+def _pick(variables: list[Json], step: str, owner: str) -> Json:
+    for raw in variables:
+        if valuepath.bare(raw["name"]) == valuepath.bare(step):
+            return raw
+    names = [raw["name"] for raw in variables]
+    raise UserError(f"{owner} has no {step}.{did_you_mean(step, names)}")
+
+
+def _shorten(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[:width]}..."
+
+
+def _cut(value: Value, start: int, count: int) -> None:
+    text = value.value
+    value.value = _shorten(text[start:], count)
+    if len(text) > start + count:
+        value.more, value.next, value.digest = len(text) - start - count, start + count, hash(text)
+
+
+def _preview(value: Value, width: int) -> str:
+    children = value.children or []
+    is_list = all(child.name == f"[{index}]" for index, child in enumerate(children))
+    parts: list[str] = []
+    for child in children:
+        part = child.value if is_list else f"{child.name}={child.value}"
+        if parts and len(", ".join([*parts, part])) > width:
+            break
+        parts.append(part)
+    if hidden := len(children) - len(parts) + (value.more or 0):
+        parts.append("..." if is_list else f"+{hidden} more")
+    return ("[{}]" if is_list else "{{{}}}").format(", ".join(parts)) if parts else ""
