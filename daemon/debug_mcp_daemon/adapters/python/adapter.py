@@ -1,0 +1,205 @@
+"""Starts a Python program with debugpy inside it, connected straight to us.
+
+debugpy's own adapter and launcher are two more interpreters to start, and only pass messages on.
+Without them the first stop comes sooner, and the program's input, output and exit status are ours.
+"""
+
+import importlib.metadata
+import importlib.util
+import json
+import secrets
+import sys
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NoReturn
+
+import anyio
+from anyio.abc import ByteStream, SocketAttribute, TaskStatus
+
+from debug_mcp_daemon import Json
+from debug_mcp_daemon.adapters.adapter import Adapter, Opening
+from debug_mcp_daemon.adapters.python.dialect import PythonDialect
+from debug_mcp_daemon.adapters.python.interpreter import find_interpreter
+from debug_mcp_daemon.adapters.stage import Stage, describe_exit
+from debug_mcp_daemon.dap.connection import Connection
+from debug_mcp_daemon.debugging.target import Attach, Launch
+from debug_mcp_daemon.racing import first_of
+from debug_mcp_registry.errors import UserError
+
+LAUNCHER = Path(__file__).with_name("debugpy_launcher.py")
+LOOPBACK = "127.0.0.1"
+GREETING_SECONDS = 30
+_PROGRAM_ENV = {
+    "PYTHONUNBUFFERED": "1",
+    "PYTHONIOENCODING": "utf-8",
+    # Or each start prints a warning about frozen modules.
+    "PYDEVD_DISABLE_FILE_VALIDATION": "1",
+}
+
+
+class Debugpy(Adapter):
+    name = "debugpy"
+    dialect = PythonDialect
+
+    def claims(self, target: Launch | Attach) -> bool:
+        if isinstance(target, Launch) and target.module:
+            return True
+        return target.program is not None and _is_python(target.program)
+
+    def locate(self, env: Mapping[str, str]) -> str:
+        return f"built in, {importlib.metadata.version('debugpy')}"
+
+    async def open(self, target: Launch | Attach, stage: Stage) -> Opening:
+        options = {
+            "justMyCode": target.just_my_code,
+            "showReturnValue": True,
+            "breakOnSystemExit": [],
+            **target.adapter_config,
+        }
+        if isinstance(target, Attach) and target.port:
+            options["pathMappings"] = options.get("pathMappings", []) + [
+                {"remoteRoot": remote, "localRoot": str(local)}
+                for remote, local in target.source_paths.items()
+            ]
+            return await _connect(target.host, target.port, options)
+        door = _Door(stage, options)
+        await stage.tasks.start(door.serve)
+        if isinstance(target, Attach):
+            return Opening(await self._inject(target, stage, door), "attach", options)
+        stream = await self._launch(target, stage, door)
+        return Opening(stream, "launch", options | {"stopOnEntry": target.stop_on_entry})
+
+    async def open_child(self, request: Json, stage: Stage) -> Opening:
+        configuration = request["configuration"]
+        address = configuration["connect"]
+        return await _connect(address.get("host", LOOPBACK), address["port"], configuration)
+
+    async def _launch(self, launch: Launch, stage: Stage, door: "_Door") -> ByteStream:
+        config = self.settings | launch.adapter_config
+        python, origin = find_interpreter(launch, config.get("python"), stage.folders)
+        inside = python.is_relative_to(stage.folders[0])
+        stage.note(
+            f"python: {python.relative_to(stage.folders[0]) if inside else python} ({origin})"
+        )
+        plan = {
+            "debugpy": str(_debugpy_folder()),
+            "port": door.port,
+            "token": door.token,
+            "children": bool(config.get("subProcess", True)),
+            "module": launch.module,
+            "program": launch.program and str(launch.program),
+        }
+        env = {**_PROGRAM_ENV, **launch.env, "DEBUG_MCP_LAUNCH": json.dumps(plan)}
+        argv = [str(python), *config.get("pythonArgs", []), str(LAUNCHER), *launch.args]
+        program = await stage.start_program(argv, replace(launch, env=env))
+        return await first_of(door.first, _failing(program.wait, "Python"))
+
+    async def _inject(self, attach: Attach, stage: Stage, door: "_Door") -> ByteStream:
+        if attach.pid is None:
+            raise UserError("debugpy cannot open core dumps.")
+        argv = [sys.executable, str(_debugpy_folder()), "--connect", f"{LOOPBACK}:{door.port}"]
+        argv += ["--adapter-access-token", door.token, "--pid", str(attach.pid)]
+        injector = await stage.spawn(argv, attach.cwd, {**_PROGRAM_ENV, **attach.env})
+        # It runs gdb, whose chatter matters only if nothing connects.
+        said = b""
+        with anyio.move_on_after(attach.verify_timeout):
+            while injector.stdout and (chunk := await anext(injector.stdout, b"")):
+                said = (said + chunk)[-2000:]
+            with anyio.move_on_after(3):
+                return await door.first()
+        stage.session.output.write_bytes(said)
+        raise UserError(
+            f"debugpy could not be loaded into pid {attach.pid}. That needs gdb (lldb on macOS) "
+            "on PATH and the right to ptrace the process. Or start the program with "
+            "`python -m debugpy --listen PORT`, and attach by port."
+        )
+
+
+class _Door:
+    """Where the program connects, and after it each Python process that it starts."""
+
+    def __init__(self, stage: Stage, options: Json) -> None:
+        self.token = secrets.token_hex(16)
+        self.port = 0
+        self._stage = stage
+        self._options = options
+        self._first: ByteStream | None = None
+        self._arrived = anyio.Event()
+
+    async def serve(self, *, task_status: TaskStatus[None]) -> None:
+        async with await anyio.create_tcp_listener(local_host=LOOPBACK) as listener:
+            self.port = listener.extra(SocketAttribute.local_port)
+            task_status.started()
+            await listener.serve(self._admit)
+
+    async def first(self) -> ByteStream:
+        await self._arrived.wait()
+        assert self._first
+        return self._first
+
+    async def _admit(self, stream: ByteStream) -> None:
+        admitted = False
+        try:
+            admitted = await self._knows_the_token(stream)
+        finally:
+            if not admitted:
+                await anyio.aclose_forcefully(stream)
+        if admitted and self._first:
+            self._stage.adopt(Opening(stream, "attach", self._options), "child process")
+        elif admitted:
+            self._first = stream
+            self._arrived.set()
+
+    async def _knows_the_token(self, stream: ByteStream) -> bool:
+        """Any local user can reach the port."""
+        connection = Connection(stream, lambda *_: None, lambda _: None)
+
+        async def ask() -> bool:
+            body = await connection.request("pydevdAuthorize", {})
+            return body.get("clientAccessToken") == self.token
+
+        async def read() -> bool:
+            await connection.read()
+            return False
+
+        with anyio.move_on_after(GREETING_SECONDS), suppress(UserError):
+            return await first_of(ask, read)
+        return False
+
+
+def _failing(wait: Callable[[], Awaitable[int]], who: str) -> Callable[[], Awaitable[NoReturn]]:
+    async def fail() -> NoReturn:
+        raise UserError(f"{who} {describe_exit(await wait())} before the program began.")
+
+    return fail
+
+
+async def _connect(host: str, port: int, options: Json) -> Opening:
+    try:
+        with anyio.fail_after(10):
+            stream = await anyio.connect_tcp(host, port)
+    except OSError as error:
+        raise UserError(
+            f"Cannot connect to {host}:{port}: {error.__cause__ or error}. "
+            f"Start the program with `python -m debugpy --listen {port} ...`."
+        ) from None
+    return Opening(stream, "attach", options, f"{host}:{port}")
+
+
+def _debugpy_folder() -> Path:
+    spec = importlib.util.find_spec("debugpy")
+    if not (spec and spec.origin):
+        raise UserError("debugpy is missing from debug-mcp's environment. Reinstall debug-mcp.")
+    return Path(spec.origin).parent
+
+
+def _is_python(program: Path) -> bool:
+    if program.is_dir():
+        return (program / "__main__.py").is_file()
+    with suppress(OSError), program.open("rb") as file:
+        first_line = file.readline(200)
+        if first_line.startswith(b"#!") and b"python" in first_line:
+            return True
+    return program.suffix in (".py", ".pyw")

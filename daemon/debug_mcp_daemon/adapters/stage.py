@@ -1,0 +1,188 @@
+"""The processes and sockets that one session's debugger needs, and their common end."""
+
+import logging
+import signal
+import subprocess
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+import anyio
+from anyio.abc import ByteReceiveStream, ByteStream, Process, TaskGroup, TaskStatus
+
+from debug_mcp_daemon.adapters.adapter import Opening
+from debug_mcp_daemon.debugging.session import Session
+from debug_mcp_daemon.debugging.target import Launch
+from debug_mcp_daemon.processes.supervisor import Supervisor
+from debug_mcp_registry.errors import UserError
+
+# How long output may trail a process's exit. A grandchild can hold the pipe open for ever.
+DRAIN_SECONDS = 0.25
+
+log = logging.getLogger(__name__)
+
+
+class Program(Protocol):
+    """A debuggee that the host itself started, on pipes or in a terminal."""
+
+    @property
+    def pid(self) -> int: ...
+
+    async def wait(self) -> int:
+        """The exit code, or minus the signal, once its output has been read."""
+
+    async def send_input(self, text: str, eof: bool, interrupt: bool) -> None: ...
+
+
+class Stage:
+    """Lent to an adapter. What is started on it ends when the session does."""
+
+    tasks: TaskGroup
+
+    def __init__(
+        self,
+        supervisor: Supervisor,
+        folders: Sequence[Path],
+        session: Session,
+        adopt: Callable[[Opening, str], None],
+    ) -> None:
+        self.supervisor = supervisor
+        self.folders = folders
+        self.session = session
+        # Makes a child session, with a name, of a debugger that has connected.
+        self.adopt = adopt
+        self.program: Program | None = None
+        self.released = anyio.Event()
+        # Shielded from the host's shutdown: a debugger must detach before it is killed.
+        self._scope = anyio.CancelScope(shield=True)
+        self._drained: dict[Process, anyio.Event] = {}
+
+    async def hold(self, held: anyio.Event) -> None:
+        try:
+            with self._scope:
+                async with anyio.create_task_group() as self.tasks:
+                    held.set()
+                    await anyio.sleep_forever()
+        except Exception:
+            log.exception("A task of session %s failed", self.session.id)
+        finally:
+            self.released.set()
+
+    async def release(self) -> None:
+        self._scope.cancel()
+        with anyio.CancelScope(shield=True):
+            await self.released.wait()
+
+    def release_after(self, wait: Callable[[], Awaitable[object]]) -> None:
+        """Outlive the session until `wait` returns, or the host stops."""
+
+        async def linger() -> None:
+            await wait()
+            self._scope.cancel()
+
+        self._scope.shield = False
+        self.tasks.start_soon(linger)
+
+    def note(self, text: str) -> None:
+        self.session.notes.append(text)
+
+    def own(self, stream: ByteStream) -> ByteStream:
+        async def close_at_the_end() -> None:
+            try:
+                await anyio.sleep_forever()
+            finally:
+                await anyio.aclose_forcefully(stream)
+
+        self.tasks.start_soon(close_at_the_end)
+        return stream
+
+    async def spawn(
+        self,
+        argv: Sequence[str],
+        cwd: Path,
+        env: Mapping[str, str],
+        stdin: int = subprocess.DEVNULL,
+        stderr: int = subprocess.STDOUT,
+    ) -> Process:
+        """Start a process. Reading its output is up to the caller: see `capture`."""
+
+        async def keep(*, task_status: TaskStatus[Process]) -> None:
+            spawn = self.supervisor.spawn
+            async with spawn(argv, cwd=cwd, env=env, stdin=stdin, stderr=stderr) as process:
+                task_status.started(process)
+                await anyio.sleep_forever()
+
+        process: Process = await self.tasks.start(keep)
+        return process
+
+    def capture(self, process: Process, stream: ByteReceiveStream | None) -> None:
+        """Copy one of the process's streams to the session's output."""
+
+        async def copy() -> None:
+            with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
+                while stream and (chunk := await anext(stream, b"")):
+                    self.session.output.write_bytes(chunk)
+                    await anyio.lowlevel.checkpoint()  # a flood must not starve other clients
+            drained.set()
+
+        drained = self._drained[process] = anyio.Event()
+        self.tasks.start_soon(copy)
+
+    async def exit_code(self, process: Process) -> int:
+        code = await process.wait()
+        if process in self._drained:
+            with anyio.move_on_after(DRAIN_SECONDS):
+                await self._drained[process].wait()
+        return code
+
+    async def start_program(self, argv: Sequence[str], launch: Launch) -> Program:
+        """Start the debuggee itself, so that its input, output and exit status are ours."""
+        process = await self.spawn(argv, launch.cwd, launch.env, stdin=subprocess.PIPE)
+        self.capture(process, process.stdout)
+        program = self.program = _PipedProgram(self, process)
+        self.session.link.pid = process.pid
+
+        async def feed(text: str) -> None:
+            with suppress(UserError):  # a program need not read all of its input
+                await program.send_input(text, eof=True, interrupt=False)
+
+        if launch.stdin is not None:
+            self.tasks.start_soon(feed, launch.stdin)
+        return program
+
+
+class _PipedProgram:
+    def __init__(self, stage: Stage, process: Process) -> None:
+        self._stage = stage
+        self._process = process
+        self._writing = anyio.Lock()
+        self.pid = process.pid
+
+    async def wait(self) -> int:
+        return await self._stage.exit_code(self._process)
+
+    async def send_input(self, text: str, eof: bool, interrupt: bool) -> None:
+        stdin = self._process.stdin
+        try:
+            if stdin and (text or eof):
+                async with self._writing:
+                    await stdin.send(text.encode(errors="replace"))
+                    if eof:
+                        await stdin.aclose()
+            if interrupt:
+                self._process.send_signal(getattr(signal, "CTRL_BREAK_EVENT", signal.SIGINT))
+        except (anyio.ClosedResourceError, anyio.BrokenResourceError, OSError):
+            raise UserError("The program's input is closed.") from None
+
+
+def signal_name(exit_code: int) -> str | None:
+    try:
+        return signal.Signals(-exit_code).name if exit_code < 0 else None
+    except ValueError:
+        return f"signal {-exit_code}"
+
+
+def describe_exit(exit_code: int) -> str:
+    name = signal_name(exit_code)
+    return f"was killed by {name}" if name else f"exited with code {exit_code}"

@@ -1,0 +1,1 @@
+"""The host drives the debuggers itself."""
