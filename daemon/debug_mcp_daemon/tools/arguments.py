@@ -1,0 +1,138 @@
+"""A tool's parameters, read from its signature: their flat schema, and the check of a call."""
+
+import inspect
+import json
+import math
+import types
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from debug_mcp_daemon import Json
+from debug_mcp_registry.errors import UserError, did_you_mean
+
+_SCHEMA_TYPES: dict[Any, str] = {
+    str: "string",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+    list: "array",
+    dict: "object",
+}
+
+
+@dataclass(frozen=True)
+class Between:
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: Any
+    description: str
+    bounds: Between | None
+    required: bool
+
+    @property
+    def schema(self) -> Json:
+        return _schema(self.type) | ({"description": self.description} if self.description else {})
+
+    def check(self, value: object) -> object:
+        try:
+            checked = _convert(value, self.type)
+        except ValueError:
+            shown = json.dumps(value)[:80]
+            raise UserError(f"{self.name} must be {_wording(self.type)}, not {shown}.") from None
+        if self.bounds and not self.bounds.low <= checked <= self.bounds.high:
+            raise UserError(
+                f"{self.name} must be from {self.bounds.low} to {self.bounds.high}, not {checked}."
+            )
+        return checked
+
+
+def parameters_of(function: Callable[..., object]) -> dict[str, Parameter]:
+    """All but the first. `Annotated` gives each a description and, for a number, its bounds."""
+    hints = get_type_hints(function, include_extras=True)
+    parameters = {}
+    for name, declared in list(inspect.signature(function).parameters.items())[1:]:
+        hint = hints[name]
+        kind, *extras = get_args(hint) if get_origin(hint) is Annotated else [hint]
+        description = next((extra for extra in extras[::-1] if isinstance(extra, str)), "")
+        bounds = next((extra for extra in extras if isinstance(extra, Between)), None)
+        required = declared.default is declared.empty
+        parameters[name] = Parameter(name, _not_none(kind), description, bounds, required)
+    return parameters
+
+
+def check_arguments(tool: str, parameters: dict[str, Parameter], given: Json) -> Json:
+    for name in given:
+        if name not in parameters:
+            hint = (
+                did_you_mean(name, parameters) or f" It takes: {', '.join(parameters) or 'none'}."
+            )
+            raise UserError(f"{tool} has no argument {name!r}.{hint}")
+    # Some models send null for what they leave out.
+    checked = {
+        key: parameters[key].check(value) for key, value in given.items() if value is not None
+    }
+    for name, parameter in parameters.items():
+        if parameter.required and name not in checked:
+            raise UserError(f"{tool} needs {name}.")
+    return checked
+
+
+def exactly_one(**choices: object) -> None:
+    given = [name for name, value in choices.items() if value is not None]
+    if len(given) != 1:
+        found = f", not {' and '.join(given)}" if given else ""
+        raise UserError(f"Give exactly one of {', '.join(choices)}{found}.")
+
+
+def _not_none(hint: Any) -> Any:
+    is_union = get_origin(hint) in (Union, types.UnionType)
+    return next(kind for kind in get_args(hint) if kind is not type(None)) if is_union else hint
+
+
+def _schema(kind: Any) -> Json:
+    if get_origin(kind) is Literal:
+        return {"type": "string", "enum": list(get_args(kind))}
+    schema: Json = {"type": _SCHEMA_TYPES[get_origin(kind) or kind]}
+    return schema | ({"items": _schema(get_args(kind)[0])} if get_origin(kind) is list else {})
+
+
+def _wording(kind: Any) -> str:
+    schema = _schema(kind)
+    if "enum" in schema:
+        return f"one of {', '.join(schema['enum'])}"
+    if "items" in schema:
+        return f"a list of {schema['items']['type']}s"
+    return f"{'an' if schema['type'][0] in 'aeiou' else 'a'} {schema['type']}"
+
+
+def _convert(value: Any, kind: Any) -> Any:
+    """Forgives what has one meaning: "14" for 14, 14 for "14", and a list sent as JSON text."""
+    origin = get_origin(kind) or kind
+    if kind is Any or (origin is Literal and value in get_args(kind)):
+        return value
+    if kind is str and isinstance(value, str | int | float):
+        return value if isinstance(value, str) else json.dumps(value)
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if origin is list and isinstance(value, list):
+        return [_convert(item, get_args(kind)[0]) for item in value]
+    if origin is dict and isinstance(value, dict):
+        inner = get_args(kind)[1]
+        return {
+            key: None if item is None and inner is not str else _convert(item, _not_none(inner))
+            for key, item in value.items()
+        }
+    if type(value) is kind and kind is not float:
+        return value
+    is_number = type(value) is int or (type(value) is float and math.isfinite(value))
+    if is_number and (kind is float or (kind is int and value == int(value))):
+        return value if kind is float else int(value)
+    raise ValueError

@@ -1,0 +1,159 @@
+"""Tools that look inside a paused program."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from debug_mcp_daemon.debugging import control, inspection, valuepath
+from debug_mcp_daemon.debugging.model import Value
+from debug_mcp_daemon.debugging.values import Query
+from debug_mcp_daemon.tools.arguments import Between
+from debug_mcp_daemon.tools.call import Call
+from debug_mcp_daemon.tools.reporting import OUTPUT_LINES, new_output
+from debug_mcp_daemon.tools.result import Result, most_of, plural
+from debug_mcp_daemon.tools.tool import FrameNumber, MaxChars, SessionId, ThreadId, tool
+from debug_mcp_daemon.tools.views.report import output_text
+from debug_mcp_daemon.tools.views.stacks import StackEntry, ThreadGroup, entry_for, group_threads
+from debug_mcp_daemon.tools.views.values import declaration, flat, tree_text, type_text
+
+DEFAULT_LEVELS = 20
+
+
+@dataclass
+class Stacks(Result):
+    session: str
+    state: str
+    threads: list[ThreadGroup]
+    more_threads: int | None = None
+
+    def text(self) -> str:
+        lines = [f"{self.session} {self.state}"]
+        lines += [line for group in self.threads for line in group.text()]
+        if self.more_threads:
+            lines.append(f"... {plural(self.more_threads, 'more thread')}: raise max_chars")
+        return "\n".join(lines)
+
+    def shrink(self) -> bool:
+        if len(self.threads) < 2:
+            return False
+        kept = most_of(len(self.threads))
+        cut = sum(len(group.ids) for group in self.threads[kept:])
+        self.threads, self.more_threads = self.threads[:kept], (self.more_threads or 0) + cut
+        return True
+
+
+@dataclass
+class Variables(Result):
+    frame: StackEntry
+    # Named when a whole scope is listed.
+    scopes: list[str] | None
+    start: int
+    variable: Value
+
+    def text(self) -> str:
+        value = self.variable
+        head = declaration(value)
+        if self.scopes is not None:
+            none = "" if value.children else ": none"
+            head = f"{value.name} of {self.frame.text()} (scopes: {', '.join(self.scopes)}){none}"
+        lines = [head, *tree_text(value.children or [])]
+        if value.more:
+            unit = " characters" if value.children is None else ""
+            lines.append(f"  ... {value.more} more{unit}: start={value.next}")
+        return "\n".join(lines)
+
+    def shrink(self) -> bool:
+        value = self.variable
+        while value.children and len(value.children) == 1:
+            value = value.children[0]
+        if not value.children:
+            return False
+        kept = most_of(len(value.children))
+        value.more = (value.more or 0) + len(value.children) - kept
+        value.next = kept + (self.start if value is self.variable else 0)
+        del value.children[kept:]
+        return True
+
+
+@dataclass
+class Evaluation(Result):
+    result: Value
+    # The frame that knew the names, when it is a caller.
+    found_in: StackEntry | None
+    output: list[str] | None
+    earlier_output: int | None
+
+    def text(self) -> str:
+        value, kind = self.result, type_text(self.result)
+        lines = [f"{value.value} ({kind})" if value.value and kind else value.value or "done"]
+        if value.more:
+            lines.append(f"... {value.more} more characters: slice it, or page with get_variables")
+        if self.found_in:
+            lines.append(f"found in {self.found_in.text()}")
+        return "\n".join(lines + output_text(self.output or [], self.earlier_output))
+
+
+@tool("read-only")
+async def get_stack(
+    call: Call,
+    session: SessionId = None,
+    thread: ThreadId = None,
+    all_threads: Annotated[bool, "Every thread, goroutine and asyncio task"] = False,
+    levels: Annotated[
+        int | None, "Frames, libraries unfolded; default 20", Between(1, 2000)
+    ] = None,
+    max_chars: MaxChars = None,
+) -> Stacks:
+    """Call stacks, with identical ones grouped. Also works in a deadlock."""
+    chosen = call.debugger.session(session)
+    threads = await control.whereabouts(chosen) if chosen.state == "running" else []
+    if not threads and all_threads:
+        threads = await inspection.all_threads(chosen)
+    elif not threads or thread is not None:
+        threads = [await inspection.find_thread(chosen, thread)]
+    groups = group_threads(call, threads, levels or DEFAULT_LEVELS, libraries=levels is not None)
+    return Stacks(chosen.id, chosen.state, groups)
+
+
+@tool("read-only")
+async def get_variables(
+    call: Call,
+    session: SessionId = None,
+    path: Annotated[str | None, "Such as request.headers[0]; default: the whole scope"] = None,
+    scope: Annotated[str | None, "Default: the locals"] = None,
+    frame: FrameNumber = None,
+    thread: ThreadId = None,
+    depth: Annotated[int, "Levels to open, 1-5; default 1", Between(1, 5)] = 1,
+    start: Annotated[int, "First item, or character of a string", Between(0, 2**53)] = 0,
+    count: Annotated[int | None, "Default 50 items or 2000 characters", Between(1, 100_000)] = None,
+    max_chars: MaxChars = None,
+) -> Variables:
+    """A frame's variables, or the fields or items of one, a page at a time."""
+    chosen = call.debugger.session(session)
+    query = Query(scope, valuepath.parse(path or ""), depth, start, count)
+    position = await inspection.locate(chosen, thread, frame, "read variables")
+    values = chosen.link.dialect.values
+    variable = await values.read(position.frame, query)
+    scopes = None if query.path else await values.scopes(position.frame)
+    return Variables(entry_for(call, position.index, position.frame), scopes, start, variable)
+
+
+@tool("assisted")
+async def evaluate(
+    call: Call,
+    expression: str,
+    session: SessionId = None,
+    frame: Annotated[FrameNumber, "Default: the top, then callers for unknown names"] = None,
+    thread: ThreadId = None,
+    context: Annotated[
+        Literal["watch", "repl", "hover", "clipboard"] | None, "repl takes debugger commands"
+    ] = None,
+    max_chars: MaxChars = None,
+) -> Evaluation:
+    """Evaluate an expression, statement or assignment in the paused program."""
+    chosen = call.debugger.session(session)
+    position = await inspection.locate(chosen, thread, frame, "evaluate")
+    value, index = await inspection.evaluate(chosen, position, expression, context, frame is None)
+    found_in = entry_for(call, index, position.frames[index]) if index != position.index else None
+    if value.children:
+        [value] = flat([value])
+    return Evaluation(value, found_in, *new_output(call, chosen, OUTPUT_LINES))

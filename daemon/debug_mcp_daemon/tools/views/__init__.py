@@ -1,0 +1,1 @@
+"""The parts that results share, and how each one reads."""

@@ -1,0 +1,41 @@
+"""Variables."""
+
+from dataclasses import replace
+
+from debug_mcp_daemon.debugging.model import Value
+
+
+def flat(values: list[Value]) -> list[Value]:
+    """Without the children that were read only to find changes."""
+    return [replace(value, children=None, more=None, next=None) for value in values]
+
+
+def type_text(value: Value) -> str:
+    """The length is worth its words when the value does not show it."""
+    is_cut = "..." in value.value or value.children is not None or value.more
+    length = f"[{value.length}]" if is_cut and value.length is not None else ""
+    # A C array's type has its length already.
+    return (value.type or "").removesuffix(length) + length
+
+
+def declaration(value: Value) -> str:
+    kind = type_text(value)
+    if value.name.startswith("[") and kind == value.type:
+        kind = ""  # a page of items need not say `int` fifty times
+    head = f"{value.name}: {kind}" if kind else value.name
+    return head if value.children else f"{head} = {value.value}"
+
+
+def assignment(value: Value) -> str:
+    is_cut = "..." in value.value and value.length is not None
+    return declaration(value) if is_cut else f"{value.name} = {value.value}"
+
+
+def tree_text(values: list[Value], indent: str = "  ") -> list[str]:
+    lines = []
+    for value in values:
+        lines.append(indent + declaration(value))
+        lines += tree_text(value.children or [], indent + "  ")
+        if value.more and value.children is not None:
+            lines.append(f"{indent}  ... {value.more} more")
+    return lines
