@@ -64,9 +64,11 @@ def paused_frame(frame_id: int) -> types.FrameType:
     return frame
 
 
-def paused_exception(frame_id: int) -> Any:
+def paused_exception(frame_id: int) -> tuple[Any, types.TracebackType | None]:
+    """With its traceback, which an exception still in flight does not hold yet."""
     thread_id, _ = _paused_thread(frame_id)
-    return _debugger().suspended_frames_manager.get_frames_list(thread_id).exc_desc
+    frames = _debugger().suspended_frames_manager.get_frames_list(thread_id)
+    return frames.exc_desc, frames.trace_obj
 
 
 def is_post_mortem() -> bool:

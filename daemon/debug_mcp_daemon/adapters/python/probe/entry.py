@@ -7,7 +7,7 @@ import json
 import sys
 import traceback
 from pathlib import Path
-from types import FrameType
+from types import FrameType, TracebackType
 from typing import Any, Callable
 
 from . import debugger, evaluation, threads, values
@@ -29,7 +29,7 @@ def call(encoded: str) -> str:
         if operation == "threads":
             result: object = threads.describe(**arguments)
         elif operation == "exception":
-            result = _exception(debugger.paused_exception(handle))
+            result = _exception(*debugger.paused_exception(handle))
         else:
             result = _IN_A_FRAME[operation](_frame(handle), **arguments)
     except values.Refusal as error:
@@ -69,8 +69,8 @@ def _is_unwinding_into(frame: FrameType) -> bool:
     return bool(handled and handled.tb_frame is frame and handled.tb_next)
 
 
-def _exception(error: Any) -> Json | None:
-    if isinstance(error, (SystemExit, GeneratorExit)) or _is_passing_through(error):
+def _exception(error: Any, trail: TracebackType | None) -> Json | None:
+    if isinstance(error, (SystemExit, GeneratorExit)) or _is_passing_through(trail):
         return None
     causes = [f"contains {_located(inner)}" for inner in _members(error)[:_MAX_CAUSES]]
     link = error
@@ -83,9 +83,9 @@ def _exception(error: Any) -> Json | None:
     return {"type": type(error).__name__, "message": _message(error), "causes": causes}
 
 
-def _is_passing_through(error: BaseException) -> bool:
+def _is_passing_through(trail: TracebackType | None) -> bool:
     """Told to stop at every exception, pydevd stops again in each frame that one passes."""
-    deeper = list(traceback.walk_tb(error.__traceback__))[1:]
+    deeper = list(traceback.walk_tb(trail))[1:]
     return not debugger.is_post_mortem() and not all(debugger.is_library(f) for f, _ in deeper)
 
 

@@ -6,6 +6,8 @@ pydevd takes a failing condition for false, and ORs a hit condition with the oth
 from __future__ import annotations
 
 import operator
+import sys
+import traceback
 from functools import lru_cache
 from types import CodeType
 from typing import Any, Callable, Mapping
@@ -87,4 +89,7 @@ def _belongs_to(owner: str, globals_: dict[str, Any], locals_: Mapping[str, Any]
     if "self" in locals_ or "cls" in locals_:
         kind = type(locals_["self"]) if "self" in locals_ else locals_["cls"]
         return any(base.__name__ == name for base in getattr(kind, "__mro__", ()))
-    return name in globals_  # a static method, or a function inside another
+    # A static method, or a function inside another. Before Python 3.11 there is no telling.
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    code = next(f.f_code for f in frames if f.f_globals is globals_ and f.f_code.co_name[0] != "<")
+    return name in getattr(code, "co_qualname", name).split(".")

@@ -1,0 +1,94 @@
+from support.replies import values
+
+SLEEPER = "import time\nprint('dozing'); time.sleep(100)\nprint('up')\n"
+COUNTER = "total = 0\nfor n in range(10):\n    total += n\nprint(total)\n"
+
+
+def test_pause_and_stop_get_through_during_a_long_step(sandbox, agent):
+    sandbox.write("a.py", SLEEPER)
+    agent.call("start_debugging", program="a.py", breakpoints=["a.py:2"])
+    stepping = agent.start("step", timeout=50)
+    agent.call("wait_for_stop", until_output="dozing")
+    assert "is running" in agent.fails("step")
+    paused = agent.call("pause_execution")
+    assert "running: pause pending" in paused and "time.sleep(100)" in paused
+    assert not stepping.done()
+    assert "exited: stopped" in agent.call("stop_debugging")
+    assert "exited: stopped" in stepping.result()
+
+
+def test_a_busy_loop_runs_until_it_is_paused(sandbox, program):
+    sandbox.write("a.py", "n = 0\nprint('go')\nwhile True:\n    n += 1\n")
+    program.call("start_debugging", program="a.py", until_output="go")
+    running = program.call("wait_for_stop", timeout=0.1)
+    assert (running["state"], running["reason"]) == ("running", "no stop within 0.1 s")
+    assert running["threads"][0]["source"]["line"] in (3, 4)
+    program.call("pause_execution")
+    assert program.call("wait_for_stop")["reason"] == "pause"
+
+
+def test_steps_can_be_counted_and_a_breakpoint_cuts_them_short(sandbox, program):
+    sandbox.write("a.py", COUNTER)
+    program.call("start_debugging", program="a.py", breakpoints=["a.py:1", "a.py:3 if n == 4"])
+    assert values(program.call("step", count=6)["changed"]) == {"total": "1", "n": "2"}
+    stop = program.call("step", count=100)
+    assert (stop["reason"], stop["notes"]) == ("breakpoint", ["took 4 of 100 steps"])
+
+
+def test_continue_until_leaves_no_breakpoint_behind(sandbox, program):
+    sandbox.write("a.py", COUNTER)
+    program.call("start_debugging", program="a.py", stop_on_entry=True)
+    stop = program.call("continue_execution", until="a.py:3")
+    assert (stop["reason"], stop["location"]["line"]) == ("arrived", 3)
+    assert program.call("list_breakpoints")["breakpoints"] == []
+    assert program.call("continue_execution")["output"] == ["45"]
+
+
+def test_several_sessions_at_once(sandbox, program):
+    sandbox.write("a.py", "import sys\nwho = sys.argv[1]\npass\npass\n")
+    first, second = (
+        program.call("start_debugging", program="a.py", args=[who], breakpoints=["a.py:3"])[
+            "session"
+        ]
+        for who in "ab"
+    )
+    assert program.call("evaluate", expression="who")["result"]["value"] == "'b'"
+    program.call("step", session=first)
+    assert program.call("evaluate", expression="who")["result"]["value"] == "'a'"
+    assert f"{second} (paused)" in program.fails("step", session="s999")
+
+
+def test_restart_keeps_the_id_and_follows_the_edited_line(sandbox, program):
+    sandbox.write("a.py", COUNTER)
+    first = program.call("start_debugging", program="a.py", breakpoints=["a.py:4"])
+    sandbox.write("a.py", "# fixed\n" + COUNTER.replace("range(10)", "range(11)"))
+    again = program.call("restart_debugging")
+    assert (again["session"], again["location"]["line"]) == (first["session"], 5)
+    assert values(again["locals"])["total"] == "55"
+
+
+def test_waiting_for_an_event(sandbox, program):
+    sandbox.write("a.py", COUNTER)
+    program.call("start_debugging", program="a.py", stop_on_entry=True)
+    waiting = program.start("wait_for_stop", event="stopped")
+    program.call("step")
+    assert waiting.result()["body"]["reason"] == "step"
+
+
+def test_output_is_read_by_cursor_tail_and_pattern(sandbox, program):
+    sandbox.write("a.py", "for n in range(30_000):\n    print(f'\\x1b[1mline {n}\\x1b[0m')\n")
+    end = program.call("start_debugging", program="a.py")
+    assert (end["output"][-1], end["earlier_output"]) == ("line 29999", 29_980)
+
+    def read(**arguments):
+        page = program.call("read_output", **arguments)
+        return [line["text"] for line in page["lines"]], page
+
+    assert read(tail=2)[0] == ["line 29998", "line 29999"]
+    assert read(grep=r"^line 2500\d$", tail=1)[1]["matches"] == 10
+    lines, page = read(since=0)
+    assert (lines[0], page["dropped"]) == ("line 10000", 10_000)
+    assert read(since=page["cursor"])[0][0] == f"line {10_000 + len(lines)}"
+    assert "not a regular expression" in program.fails("read_output", grep="(")
+    read(clear=True)
+    assert read()[0] == []
