@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from anyio.abc import TaskStatus
 
 from debug_mcp_daemon import Json
+from debug_mcp_daemon.debugging.jobs import Jobs
 from debug_mcp_daemon.debugging.output import Output
 from debug_mcp_daemon.debugging.target import Attach, Configured, Launch
 from debug_mcp_registry.errors import UserError
@@ -66,6 +67,7 @@ class Link(ABC):
 class Backend(ABC):
     kind: Literal["headless", "window"]
     folders: Sequence[Path]
+    jobs: Jobs
 
     @property
     @abstractmethod
@@ -79,7 +81,7 @@ class Backend(ABC):
 
     def outputs(self) -> Mapping[str, Output]:
         """The output of tasks and terminals, by name."""
-        return {}
+        return {name: job.output for name, job in self.jobs.latest.items()}
 
     @abstractmethod
     async def serve(self, debugger: Debugger, *, task_status: TaskStatus[None]) -> None:

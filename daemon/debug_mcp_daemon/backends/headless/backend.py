@@ -9,6 +9,7 @@ from debug_mcp_daemon.adapters.catalog import choose
 from debug_mcp_daemon.backends.headless.link import DapLink, Site
 from debug_mcp_daemon.debugging.backend import Backend, Link
 from debug_mcp_daemon.debugging.debugger import Debugger
+from debug_mcp_daemon.debugging.output import Output
 from debug_mcp_daemon.debugging.target import Attach, Configured, Launch
 from debug_mcp_daemon.processes.supervisor import Supervisor
 from debug_mcp_daemon.workspace.settings import SettingsSource
@@ -31,6 +32,9 @@ class HeadlessBackend(Backend):
     @property
     def busy(self) -> bool:
         return bool(self._site.stages)
+
+    def outputs(self) -> dict[str, Output]:
+        return {}
 
     async def serve(self, debugger: Debugger, *, task_status: TaskStatus[None]) -> None:
         async with anyio.create_task_group() as tasks:
