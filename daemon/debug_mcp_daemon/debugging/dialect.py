@@ -71,6 +71,8 @@ class Dialect:
     answers_unknown_requests = True
     # The languages' file name endings. Workspace breakpoints in other files are not sent.
     suffixes: tuple[str, ...] = ()
+    # Whether it can stop where any exception is raised, and step on to where it is caught.
+    steps_past_exceptions = False
 
     def __init__(self, link: Link) -> None:
         self.link = link
@@ -167,6 +169,9 @@ class Dialect:
         hints = {raw.get("presentationHint"), source.get("presentationHint")}
         library = path is None or not hints.isdisjoint({"subtle", "deemphasize"})
         return Frame(raw["id"], raw.get("name") or "?", path, raw.get("line") or 0, library)
+
+    async def step_in_libraries(self, enabled: bool) -> None:
+        """For a trace, which must see its function return even to a caller that steps skip."""
 
     async def stack(self, thread: int, levels: int = MAX_FRAMES) -> list[Frame]:
         arguments = {"threadId": thread, "startFrame": 0, "levels": levels}
