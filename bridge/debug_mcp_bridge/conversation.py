@@ -1,5 +1,6 @@
 """What the bridge owes its client. Every answer goes through here, so none is given twice."""
 
+import json
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -11,7 +12,8 @@ from debug_mcp_registry.wire import Message, RequestId, encode
 class Conversation:
     """Shared by the bridge's threads, which hold `changed` to use it."""
 
-    def __init__(self, emit: Callable[[bytes], None]) -> None:
+    def __init__(self, format: str, emit: Callable[[bytes], None]) -> None:
+        self.format = format
         self.emit = emit
         self.changed = threading.Condition()
         self.unanswered: dict[RequestId | None, Request] = {}
@@ -30,4 +32,6 @@ class Conversation:
             self.emit(answer if isinstance(answer, bytes) else encode(answer))
 
     def fail(self, request: Request, text: str) -> None:
+        if request.is_tool_call and self.format == "json":
+            text = json.dumps({"error": text})
         self.answer(request, request.failure(text))

@@ -51,17 +51,12 @@ class Trip:
 
 class Courier:
     def __init__(
-        self,
-        conversation: Conversation,
-        recordings: Recordings,
-        place: Place,
-        client: str,
-        format: str,
+        self, conversation: Conversation, recordings: Recordings, place: Place, client: str
     ) -> None:
         self._conversation = conversation
         self._recordings = recordings
         self._in_workspace = place.is_workspace
-        self._finder = HostFinder(place, client, format)
+        self._finder = HostFinder(place, client, conversation.format)
         self._trip: Trip | None = None
         threading.Thread(target=self._send_forever, daemon=True).start()
 

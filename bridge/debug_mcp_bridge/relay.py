@@ -17,8 +17,8 @@ MOST_QUEUED = 64
 
 class Relay:
     def __init__(self, place: Place, client: str, format: str, emit: Callable[[bytes], None]):
-        self._place, self._client, self._format = place, client, format
-        self._conversation = Conversation(emit)
+        self._place, self._client = place, client
+        self._conversation = Conversation(format, emit)
         self._recordings = Recordings(place.root)
         self._courier: Courier | None = None
 
@@ -72,9 +72,7 @@ class Relay:
             # Sockets and subprocesses are of no use to a client that never debugs.
             from debug_mcp_bridge.courier import Courier
 
-            self._courier = Courier(
-                conversation, self._recordings, self._place, self._client, self._format
-            )
+            self._courier = Courier(conversation, self._recordings, self._place, self._client)
 
     def _begin_again(self, handshake: Request) -> None:
         """A client that tires of waiting for discovery changes era, which a link cannot do."""

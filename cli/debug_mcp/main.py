@@ -44,9 +44,19 @@ def build_parser(only: str = "") -> argparse.ArgumentParser:
     return parser
 
 
+def parse(words: list[str]) -> argparse.Namespace:
+    parser = build_parser(words[0])
+    arguments, rest = parser.parse_known_args(words)
+    # Some versions of argparse leave over the open-ended words that follow an option.
+    if hasattr(arguments, "words") and not any(word.startswith("-") for word in rest):
+        arguments.words += rest
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return arguments
+
+
 def main() -> int:
-    words = sys.argv[1:] or ["--help"]
-    arguments = build_parser(words[0]).parse_args(words)
+    arguments = parse(sys.argv[1:] or ["--help"])
     try:
         return int(arguments.run(arguments))
     except UserError as error:

@@ -8,7 +8,7 @@ from debug_mcp_registry.entries import RELOAD_SECONDS, HostEntry, read_entries
 from debug_mcp_registry.errors import UserError
 from debug_mcp_registry.launch import launch_host
 from debug_mcp_registry.link import Link
-from debug_mcp_registry.paths import make_private_dir, state_dir, workspace_key
+from debug_mcp_registry.paths import make_private_dir, state_dir, unusable_state_dir, workspace_key
 from debug_mcp_registry.places import Place, choose_window, enclosing_window
 from debug_mcp_registry.version import __version__
 from debug_mcp_registry.wire import Message
@@ -53,10 +53,7 @@ class HostFinder:
                 return self._connect_pinned(address)
             return self._connect_window() or self._connect_headless(for_tools)
         except OSError as error:
-            raise UserError(
-                f"Cannot use the state directory {state_dir()}: {error}. "
-                "Repair it, or set DEBUG_MCP_HOME to another."
-            ) from error
+            raise unusable_state_dir(error) from error
 
     def _connect_pinned(self, address: str) -> Link:
         while not (link := Link.greet(address, {**self._hello, "pinned": True})):

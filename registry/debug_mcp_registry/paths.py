@@ -9,6 +9,8 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from debug_mcp_registry.errors import UserError
+
 try:  # hashlib loads OpenSSL, which would add a fifth to an idle bridge's memory
     if sys.version_info >= (3, 12):
         from _sha2 import sha256  # type: ignore[import-not-found]
@@ -62,6 +64,13 @@ def make_private_dir(directory: Path) -> Path:
     state_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
     directory.mkdir(mode=0o700, parents=True, exist_ok=True)
     return directory
+
+
+def unusable_state_dir(error: OSError) -> UserError:
+    return UserError(
+        f"Cannot use the state directory {state_dir()}: {error}. "
+        "Repair it, or set DEBUG_MCP_HOME to another."
+    )
 
 
 @cache

@@ -13,6 +13,10 @@ ERAS = {"handshake": "2025-11-25", "stateless": "2026-07-28"}
 CLIENT = {"name": "test-agent", "version": "1"}
 
 
+def encode(**message):
+    return json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
+
+
 class PendingCall:
     def __init__(self, request_id, response, format):
         self.id = request_id
@@ -85,6 +89,12 @@ class Agent:
 
     def send(self, method, /, **params):
         """Send a request, and give its id and a future for the whole response."""
+        request_id, line = self.compose(method, **params)
+        response = self.expect(request_id)
+        self.write(line)
+        return request_id, response
+
+    def compose(self, method, /, **params):
         if self.era == "stateless":
             params["_meta"] = {
                 "io.modelcontextprotocol/protocolVersion": ERAS[self.era],
@@ -93,16 +103,14 @@ class Agent:
                 **params.get("_meta", {}),
             }
         request_id = next(self._ids)
-        response = self.expect(request_id)
-        self._write_message({"id": request_id, "method": method, "params": params})
-        return request_id, response
+        return request_id, encode(id=request_id, method=method, params=params)
 
     def expect(self, request_id):
         self._waiting[request_id] = response = Future()
         return response
 
     def notify(self, method, /, **params):
-        self._write_message({"method": method, "params": params})
+        self.write(encode(method=method, params=params))
 
     def write(self, data):
         with self._writing:
@@ -118,9 +126,6 @@ class Agent:
             self.process.kill()
         self._reader.join(PATIENCE)
         self.process.stdout.close()
-
-    def _write_message(self, message):
-        self.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
 
     def _read(self):
         for line in self.process.stdout:

@@ -9,6 +9,7 @@ from debug_mcp.options import add_workspace
 from debug_mcp_daemon.serving import startup
 from debug_mcp_registry.entries import headless_entry
 from debug_mcp_registry.errors import UserError
+from debug_mcp_registry.paths import unusable_state_dir
 from debug_mcp_registry.places import locate
 
 logger = logging.getLogger("debug_mcp_daemon")
@@ -36,6 +37,8 @@ def run(arguments: Namespace) -> int:
                 raise
             startup.report_ready()
             return 0
+        except OSError as error:
+            raise unusable_state_dir(error) from error
         start_logging(claim.entry.name, also_to_stderr=not on_demand)
 
         # Only the winner of a race to start pays for these.

@@ -12,6 +12,7 @@ from debug_mcp_daemon.debugging.caller import Caller
 from debug_mcp_daemon.debugging.debugger import Debugger
 from debug_mcp_daemon.serving.claim import Claim
 from debug_mcp_daemon.serving.connection import Connection
+from debug_mcp_daemon.serving.open_windows import OpenWindows
 from debug_mcp_daemon.tools.toolbox import Reply, Toolbox
 from debug_mcp_daemon.workspace.settings import SettingsSource
 from debug_mcp_registry.paths import digest
@@ -34,6 +35,7 @@ class Host:
         self.on_demand = on_demand
         self.toolbox = Toolbox(debugger, settings)
         self.changes = InMemorySubscriptionBus()
+        self.windows = OpenWindows()
         self.connections: set[Connection] = set()
         # The ids of the clients that have called a tool, the latest last.
         self.callers: dict[str, None] = {}

@@ -4,8 +4,7 @@ import time
 from pathlib import Path
 
 from debug_mcp_daemon.serving.host import Host
-from debug_mcp_registry.entries import read_entries
-from debug_mcp_registry.places import Place, choose_window
+from debug_mcp_registry.places import Place
 from debug_mcp_registry.updates import is_alive
 
 UPGRADED = "a newer version was installed"
@@ -35,11 +34,11 @@ async def review(host: Host) -> None:
         host.stop(f"idle for {settings.idle_exit_minutes:g} minutes")
     elif host.outdated and now - host.last_used > UPGRADE_QUIET_SECONDS:
         host.stop(UPGRADED)
-    elif not host.connections and _window_covers(Path(host.claim.entry.folders[0])):
+    elif not host.connections and _is_superseded(host):
         host.stop("an editor window serves this workspace")
 
 
-def _window_covers(root: Path) -> bool:
-    windows = [entry for entry in read_entries() if entry.kind == "window" and not entry.left]
-    window = choose_window(Place(root, root), windows)
+def _is_superseded(host: Host) -> bool:
+    root = Path(host.claim.entry.folders[0])
+    window = host.windows.serving(Place(root, root))
     return window is not None and is_alive(window.name)

@@ -18,9 +18,8 @@ from debug_mcp_daemon.serving.lifetime import UPGRADED
 from debug_mcp_daemon.serving.lines import DISCONNECTED, Lines, LineTooLongError
 from debug_mcp_daemon.serving.server import build_server
 from debug_mcp_daemon.tools.toolbox import Reply
-from debug_mcp_registry.entries import read_entries
 from debug_mcp_registry.errors import UserError
-from debug_mcp_registry.places import Place, choose_window, find_root
+from debug_mcp_registry.places import Place, find_root
 from debug_mcp_registry.wire import MEGABYTE, Message, decode, encode
 
 HELLO_SECONDS = 20.0
@@ -90,8 +89,7 @@ async def _serve(host: Host, lines: Lines, hello: Message) -> None:
         """Whether a window has opened for this client since it chose this headless host."""
         if host.claim.entry.kind == "window" or hello.get("pinned") or not host.is_idle:
             return False
-        windows = [each for each in read_entries() if each.kind == "window" and not each.left]
-        window = choose_window(place, windows)
+        window = host.windows.serving(place)
         return window is not None and window.started not in hello.get("windows", [])
 
     connection = Connection(lines, host.settings, belongs_elsewhere)
