@@ -17,7 +17,13 @@ Scope = Literal["user", "project"]
 SERVER_NAME = "debug-mcp"
 
 # Codex hides all but a few variables from its servers. These choose the host and the interpreter.
-_CODEX_VARIABLES = ["DEBUG_MCP_HOME", "DEBUG_MCP_SOCK", "VIRTUAL_ENV", "CONDA_PREFIX"]
+_CODEX_VARIABLES = [
+    "DEBUG_MCP_HOME",
+    "DEBUG_MCP_SOCK",
+    "DEBUG_MCP_WINDOW",
+    "VIRTUAL_ENV",
+    "CONDA_PREFIX",
+]
 _EDITOR_FOLDER = ("--workspace", "${workspaceFolder}")
 _NAME_THE_PROJECT = 'It starts servers outside your project: add "--workspace", "DIR" to the args.'
 

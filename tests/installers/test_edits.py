@@ -12,7 +12,9 @@ from debug_mcp_registry import jsonc
 from support.configs import json_values, jsonc_text, quick, toml_text, toml_values, words
 from support.sandbox import COMMAND
 
-generated = settings(quick, suppress_health_check=[HealthCheck.function_scoped_fixture])
+generated = settings(
+    quick, max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture]
+)
 randoms = st.randoms(use_true_random=False)
 encodings = st.sampled_from(["utf-8", "utf-8-sig", "utf-16"])
 

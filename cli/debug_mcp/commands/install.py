@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from debug_mcp import registering
+from debug_mcp import registering, warm_up
 from debug_mcp_installers import registrations
 from debug_mcp_installers.registrations import Report
 from debug_mcp_registry.errors import UserError
@@ -25,6 +25,8 @@ def run(arguments: argparse.Namespace) -> int:
     if not (chosen or arguments.repair or arguments.json):
         names = ", ".join(report.client for report in reports)
         raise UserError(f"Found no agent client. Name one with --client: {names}.")
+    if not arguments.dry_run and any(report.client == "codex" for report in chosen):
+        warm_up.record_opening_answers()
     return registering.show(reports, arguments, _summary(reports, chosen, arguments))
 
 

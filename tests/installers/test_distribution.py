@@ -1,0 +1,82 @@
+"""Installed in a new environment, away from the checkout, the command debugs a program."""
+
+import json
+import shutil
+import subprocess
+import sys
+import venv
+
+import pytest
+
+from support.sandbox import PATIENCE
+from support.tools import CHECKOUT
+
+APP = """
+    def total(prices):
+        subtotal = sum(prices)
+        tax = subtotal // 10
+        result = subtotal + tax
+        return result
+
+    print(total([1200, 3400]))
+"""
+
+
+def check(*words, **options):
+    result = subprocess.run(words, capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def wheel(source):
+    check(sys.executable, "-m", "build", source)  # by way of the sdist, as a release is built
+    [built] = source.glob("dist/*.whl")
+    return built
+
+
+def git_url(source):
+    git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    check(*git, "init")
+    check(*git, "add", ".")
+    check(*git, "commit", "--no-gpg-sign", "--no-verify", "--message", "Test")
+    return f"git+{source.as_uri()}"
+
+
+def pip(environment, *words):
+    check(sys.executable, "-m", "pip", "--python", environment, *words)
+
+
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    """Shared, so that the dependencies are installed once."""
+    directory = tmp_path_factory.mktemp("installed") / "new environment"
+    venv.create(directory, symlinks=True)
+    return directory
+
+
+@pytest.mark.timeout(400)
+@pytest.mark.xdist_group("distribution")
+@pytest.mark.parametrize("package", [wheel, git_url])
+def test_a_new_installation_stops_steps_and_registers(sandbox, environment, package):
+    source = sandbox.directory / "source"
+    shutil.copytree(CHECKOUT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "dist"))
+    pip(environment, "uninstall", "--yes", "debug-mcp-host")
+    constraint = f"--constraint={CHECKOUT / 'constraints.txt'}"
+    pip(environment, "install", "--no-compile", constraint, package(source))
+    shutil.rmtree(source)
+
+    def debug_mcp(*words):
+        env = sandbox.environment({"PATH": environment / "bin"})
+        return check("debug-mcp", *words, env=env, cwd=sandbox.workspace, timeout=PATIENCE)
+
+    sandbox.write("app.py", APP)
+    stop = debug_mcp("call", "start_debugging", "program=app.py", 'breakpoints=["app.py:4"]')
+    assert "paused" in stop and "app.py:4" in stop
+    assert "tax: int = 460" in stop
+    step = debug_mcp("call", "step")
+    assert "app.py:5" in step and "5060" in step
+
+    debug_mcp("install", "--client", "claude")
+    entry = json.loads((sandbox.home / ".claude.json").read_text())["mcpServers"]["debug-mcp"]
+    assert entry["command"] == str(environment / "bin/debug-mcp")
+    assert "get_state" in (sandbox.home / ".claude/skills/debug-mcp/SKILL.md").read_text()
