@@ -4,8 +4,10 @@ The sender thread alone connects, writes and settles a lost link. Each link has 
 A link is made only when a request needs one, so a host that was stopped stays stopped.
 """
 
+import os
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 
 from debug_mcp_bridge.conversation import Conversation
@@ -58,7 +60,7 @@ class Courier:
         self._in_workspace = place.is_workspace
         self._finder = HostFinder(place, client, conversation.format)
         self._trip: Trip | None = None
-        threading.Thread(target=self._send_forever, daemon=True).start()
+        _start_thread(self._send_forever)
 
     @property
     def is_connected(self) -> bool:
@@ -119,7 +121,7 @@ class Courier:
             replay = self._replay()
             if self._recordings.retract(trip.link.host):
                 self._announce_other_tools()
-        threading.Thread(target=self._receive, args=(trip,), daemon=True).start()
+        _start_thread(lambda: self._receive(trip))
         with suppress(OSError):  # the receiver will see that the host has gone
             trip.link.send(replay)
 
@@ -213,3 +215,14 @@ class Courier:
         key = request.recording
         if key and key == self._recordings.key(request, self._conversation.handshake):
             self._recordings.record(key, answer, trip.link.host)
+
+
+def _start_thread(work: Callable[[], None]) -> None:
+    def run() -> None:
+        try:
+            work()
+        except Exception as error:  # without this thread, the client would wait for ever
+            sys.excepthook(type(error), error, error.__traceback__)
+            os._exit(1)
+
+    threading.Thread(target=run, daemon=True).start()

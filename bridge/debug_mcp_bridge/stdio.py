@@ -2,7 +2,7 @@
 
 import os
 import sys
-import threading
+from contextlib import suppress
 from io import BufferedReader
 from typing import NoReturn
 
@@ -16,8 +16,14 @@ FAREWELL_SECONDS = 5.0
 
 
 def serve_stdio(place: Place, format: str) -> NoReturn:
-    threading.excepthook = _crash
     relay = Relay(place, os.urandom(8).hex(), format, _emit)
+    with suppress(KeyboardInterrupt):  # which is how some clients stop their servers
+        _read_requests(relay)
+        relay.drain(FAREWELL_SECONDS)
+    os._exit(0)  # the other threads may be blocked on the host
+
+
+def _read_requests(relay: Relay) -> None:
     stdin = sys.stdin.buffer
     assert isinstance(stdin, BufferedReader)
     while line := stdin.readline(LONGEST_LINE_MB * wire.MEGABYTE):
@@ -26,8 +32,6 @@ def serve_stdio(place: Place, format: str) -> NoReturn:
             relay.reject(wire.salvage_id(_skip_rest(stdin, line)), wire.INVALID_REQUEST, problem)
         elif text := line.removeprefix(b"\xef\xbb\xbf").strip():
             relay.submit(text + b"\n")
-    relay.drain(FAREWELL_SECONDS)
-    os._exit(0)  # the other threads may be blocked on the host
 
 
 def _skip_rest(stdin: BufferedReader, start: bytes) -> bytes:
@@ -44,9 +48,3 @@ def _emit(line: bytes) -> None:
         sys.stdout.buffer.flush()
     except OSError:
         os._exit(0)  # the client has gone
-
-
-def _crash(failure: "threading.ExceptHookArgs") -> None:
-    """A bridge that had lost a thread would leave its client waiting for ever."""
-    threading.__excepthook__(failure)
-    os._exit(1)

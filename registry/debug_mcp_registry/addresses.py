@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from debug_mcp_registry.errors import UserError
@@ -16,6 +17,9 @@ def address_of(name: str) -> str:
     unique_name = f"{digest(str(directory.resolve()))}-{name}"
     if sys.platform == "win32":
         return rf"\\.\pipe\debug-mcp-{unique_name}"
+    with suppress(FileNotFoundError):  # a client's hello carries its environment
+        if directory.stat().st_uid != os.getuid():
+            raise UserError(f"{directory} is another user's. Set DEBUG_MCP_HOME to one of yours.")
     path = directory.resolve() / f"{name}.sock"
     if len(bytes(path)) > LONGEST_SOCKET_PATH:
         # Not TMPDIR, which differs between clients.

@@ -9,10 +9,10 @@ import psutil
 from debug_mcp_registry.addresses import address_of, locked_names
 from debug_mcp_registry.entries import read_entries
 from debug_mcp_registry.errors import UserError
-from debug_mcp_registry.finder import SOCKET_VARIABLE, preferred_window
+from debug_mcp_registry.finder import SOCKET_VARIABLE
 from debug_mcp_registry.link import HostSilentError, ask
 from debug_mcp_registry.paths import workspace_key
-from debug_mcp_registry.places import Place
+from debug_mcp_registry.places import Place, choose_window, enclosing_window
 from debug_mcp_registry.updates import is_alive, update_registry
 from debug_mcp_registry.wire import Message
 
@@ -26,7 +26,7 @@ def host_names() -> list[str]:
 
 
 def name_for(place: Place) -> str:
-    """The host that a client at `place` would use, whether or not it is running."""
+    """The host of the workspace at `place`, whether or not it is running."""
     entries = read_entries()
     if address := os.environ.get(SOCKET_VARIABLE):
         for name in host_names():
@@ -34,8 +34,11 @@ def name_for(place: Place) -> str:
                 return name
         raise UserError(f"{SOCKET_VARIABLE} names {address}, which is no host of yours. Unset it.")
     windows = [entry for entry in entries if entry.kind == "window" and is_alive(entry.name)]
-    window = preferred_window(place, windows)
-    return window.name if window else workspace_key(place.root)
+    headless = workspace_key(place.root)
+    window = enclosing_window(place, windows)
+    if window is None and not is_alive(headless):  # beside a window, it lives only while busy
+        window = choose_window(place, windows)
+    return window.name if window else headless
 
 
 def status_of(name: str) -> Message | None:

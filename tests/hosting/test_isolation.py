@@ -115,8 +115,9 @@ def test_a_gigabyte_of_output_leaves_the_host_small_and_responsive(sandbox, agen
     agent.call("start_debugging", program="flood.py", timeout=0)
     host = psutil.Process(only_host(sandbox)["pid"])
     peak = 0
-    while "exited" not in (report := agent.call("wait_for_stop", timeout=0.2)).split("\n")[0]:
+    while "exited" not in agent.call("wait_for_stop", timeout=0.2).split("\n")[0]:
         peak = max(peak, host.memory_info().rss)
         other.start("get_state").response.result(timeout=10)
-    assert "the end" in report
+    assert "the end" in agent.call("read_output", tail=1)
+    print(f"peak memory: {peak / 1e6:.0f} MB")
     assert 0 < peak < 200_000_000

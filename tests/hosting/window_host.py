@@ -5,12 +5,12 @@ import time
 from pathlib import Path
 
 import anyio
-from debug_mcp_daemon.backends.headless.backend import HeadlessBackend
-from debug_mcp_daemon.workspace.settings import SettingsSource
 
+from debug_mcp_daemon.backends.headless.backend import HeadlessBackend
 from debug_mcp_daemon.processes.supervisor import Supervisor
 from debug_mcp_daemon.serving.claim import Claim
 from debug_mcp_daemon.serving.run import open_host
+from debug_mcp_daemon.workspace.settings import SettingsSource
 from debug_mcp_registry.entries import window_entry
 
 

@@ -24,7 +24,7 @@ class ProcessTree:
     created: float | None = None
     # Processes that were there before the tree, and so need no look.
     elders: Set[int] = frozenset()
-    # Recorded by a host that died: by now the pid may be anyone's.
+    # Read from the record of a host that died, perhaps long ago.
     inherited: bool = False
 
     async def end(self) -> None:
@@ -52,7 +52,9 @@ class ProcessTree:
                         parents[process] = process.ppid()
 
         found = {each.pid for each in parents if self._is_first(each) or self._is_marked(each)}
-        if not self.inherited or any(map(self._in_session, found)):
+        # The session bears the first process's pid, which a stranger may have by now.
+        may_be_strangers = self.inherited or any(each.pid == self.pid for each in parents)
+        if not may_be_strangers or any(map(self._in_session, found)):
             found |= {each.pid for each in parents if self._in_session(each.pid)}
         while children := {each.pid for each in parents if parents[each] in found} - found:
             found |= children
