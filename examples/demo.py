@@ -1,4 +1,4 @@
-"""Finds the bug in orders.py as an agent would: the SDK's client, the bridge and a real debugger."""
+"""Finds the bug in orders.py as an agent would: through the bridge and a real debugger."""
 
 import json
 import os

@@ -120,8 +120,8 @@ def test_evaluate_runs_statements_and_looks_in_callers(paused, agent):
 
 def test_the_stall_is_removed(paused, agent):
     socket_option = (
-        "import pydevd, socket; "
-        "pydevd.get_global_debugger().writer.sock.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)"
+        "import pydevd, socket; sock = pydevd.get_global_debugger().writer.sock; "
+        "sock.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)"
     )
     assert agent.call("evaluate", expression=f"{socket_option} != 0") == "True (bool)"
 

@@ -58,7 +58,10 @@ async def locate(session: Session, thread: int | None, frame: int | None, action
         chosen = (
             i for i, candidate in enumerate(frames) if selected and candidate.id == selected[1]
         )
-        frame = next(chosen, first_user_frame(frames))
+        stop = session.last_stop
+        frame = next(
+            chosen, stop.focus if stop and stop.frames is frames else first_user_frame(frames)
+        )
     if frame >= len(frames):
         raise UserError(f"No frame {frame}: the stack has frames 0 to {len(frames) - 1}.")
     return Position(frames, frame)

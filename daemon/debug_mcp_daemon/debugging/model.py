@@ -70,7 +70,9 @@ class Stop:
 
     @property
     def focus(self) -> int:
-        return first_user_frame(self.frames)
+        """The frame to show. A stop that was aimed at a library is shown there."""
+        is_aimed = self.reason in ("step", "breakpoint", "arrived")
+        return 0 if is_aimed else first_user_frame(self.frames)
 
 
 def first_user_frame(frames: list[Frame]) -> int:

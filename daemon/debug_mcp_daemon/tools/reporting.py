@@ -81,6 +81,17 @@ async def report(call: Call, session: Session, look: bool = True) -> Report:
     return result
 
 
+def brief_report(call: Call, session: Session) -> Report:
+    """Just where the program is, for a reply whose subject is something else."""
+    result = Report(session.id, session.state, exit_code=session.exit_code, signal=session.signal)
+    if session.state == "paused" and (stop := session.last_stop) and stop.frames:
+        result.reason = stop.reason
+        result.location = entry_for(call, stop.focus, stop.frames[stop.focus])
+    result.output, result.earlier_output = new_output(call, session, OUTPUT_LINES)
+    result.notes = _unsaid(call, session, session.notes) or None
+    return result
+
+
 def stop_report(call: Call, session: Session, stop: Stop, seen: Stop | None = None) -> Report:
     result = Report(session.id, "paused", stop.reason, stop.breakpoints or None)
     result.thread, result.thread_name = stop.thread, stop.thread_name

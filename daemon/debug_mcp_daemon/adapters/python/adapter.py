@@ -46,6 +46,13 @@ class Debugpy(Adapter):
     def claims(self, target: Launch | Attach) -> bool:
         if isinstance(target, Launch) and target.module:
             return True
+        if (
+            isinstance(target, Launch)
+            and target.test
+            and target.program
+            and target.program.is_dir()
+        ):
+            return any(target.program.rglob("*test*.py"))
         return target.program is not None and _is_python(target.program)
 
     def locate(self, env: Mapping[str, str]) -> str:
@@ -90,6 +97,8 @@ class Debugpy(Adapter):
             "children": bool(config.get("subProcess", True)),
             "module": launch.module,
             "program": launch.program and str(launch.program),
+            "tests": _tests(launch),
+            "stop_at_failures": launch.break_on_exceptions != "none",
         }
         env = {**_PROGRAM_ENV, **launch.env, "DEBUG_MCP_LAUNCH": json.dumps(plan)}
         argv = [str(python), *config.get("pythonArgs", []), str(LAUNCHER), *launch.args]
@@ -102,13 +111,19 @@ class Debugpy(Adapter):
         argv = [sys.executable, str(_debugpy_folder()), "--connect", f"{LOOPBACK}:{door.port}"]
         argv += ["--adapter-access-token", door.token, "--pid", str(attach.pid)]
         injector = await stage.spawn(argv, attach.cwd, {**_PROGRAM_ENV, **attach.env})
-        # It runs gdb, whose chatter matters only if nothing connects.
+        # It runs gdb, which stays until the handshake is over, and whose chatter matters only if
+        # nothing connects.
         said = b""
-        with anyio.move_on_after(attach.verify_timeout):
-            while injector.stdout and (chunk := await anext(injector.stdout, b"")):
-                said = (said + chunk)[-2000:]
-            with anyio.move_on_after(3):
-                return await door.first()
+        with anyio.move_on_after(attach.verify_timeout) as patience:
+
+            async def listen() -> None:
+                nonlocal said
+                while injector.stdout and (chunk := await anext(injector.stdout, b"")):
+                    said = (said + chunk)[-1000:]
+                patience.deadline = min(patience.deadline, anyio.current_time() + 3)
+
+            stage.tasks.start_soon(listen)
+            return await door.first()
         stage.session.output.write_bytes(said)
         raise UserError(
             f"debugpy could not be loaded into pid {attach.pid}. That needs gdb (lldb on macOS) "
@@ -186,6 +201,13 @@ async def _connect(host: str, port: int, options: Json) -> Opening:
             f"Start the program with `python -m debugpy --listen {port} ...`."
         ) from None
     return Opening(stream, "attach", options, f"{host}:{port}")
+
+
+def _tests(launch: Launch) -> list[str] | None:
+    """None unless this is a test run. `python -m pytest` is one too."""
+    if launch.test:
+        return [str(launch.program) + "".join(launch.test.partition("::")[1:])]
+    return [] if launch.module == "pytest" else None
 
 
 def _debugpy_folder() -> Path:

@@ -54,6 +54,21 @@ def prepare_module(name: str) -> Callable[[dict[str, Any]], object]:
     return lambda _: runpy._run_module_as_main(name)  # type: ignore[attr-defined]
 
 
+def prepare_tests(plan: dict[str, Any]) -> Callable[[dict[str, Any]], object]:
+    put_on_path(os.getcwd())
+    runner: dict[str, Any] = {"__name__": "_debug_mcp_tests"}
+    with open(os.path.join(os.path.dirname(__file__), "testing.py"), "rb") as file:
+        # debugpy neither traces nor shows code from a file named "<frozen ...>".
+        exec(compile(file.read(), "<frozen _debug_mcp_tests>", "exec", dont_inherit=True), runner)
+    return lambda _: sys.exit(runner["run"](plan["tests"], sys.argv[1:], plan["stop_at_failures"]))
+
+
+def prepare(plan: dict[str, Any]) -> Callable[[dict[str, Any]], object]:
+    if plan["tests"] is not None:
+        return prepare_tests(plan)
+    return prepare_module(plan["module"]) if plan["module"] else prepare_script(plan["program"])
+
+
 def report(error: BaseException) -> None:
     """The traceback that Python would print, without this file's frames."""
     traceback = error.__traceback__
@@ -71,7 +86,7 @@ def launch() -> int:
     # Before the program's folder is on the path: its `queue.py` must not become debugpy's.
     debugpy = load_debugpy(plan["debugpy"])
     try:
-        run = prepare_module(plan["module"]) if plan["module"] else prepare_script(plan["program"])
+        run = prepare(plan)
     except (SyntaxError, ValueError) as error:
         report(error)
         return 1

@@ -55,6 +55,7 @@ package.entry.install()
 class PythonDialect(Dialect):
     # It never answers a request that it does not know.
     answers_unknown_requests = False
+    steps_past_exceptions = True
     suffixes = (".py", ".pyw", ".html", ".jinja", ".jinja2", ".j2")
 
     def __init__(self, link: Link) -> None:
@@ -127,6 +128,10 @@ class PythonDialect(Dialect):
         if frame is None or frame.function.startswith("[Chained Exc:"):
             return None
         return replace(frame, function=frame.function.removesuffix(" (Current frame)"))
+
+    async def step_in_libraries(self, enabled: bool) -> None:
+        if self._probed:
+            await self.probe("step_in_libraries", None, enabled=enabled)
 
     async def stacks(self) -> list[Thread]:
         # debugpy waits half a second for each thread that is blocked.

@@ -64,4 +64,4 @@ def _why_not(session: Session, placement: Placement) -> str:
         return ": it was reached, but its condition never held"
     if session.link.shared and breakpoint.has_options:
         return ""
-    return ": that line did not run" if breakpoint.path else ""
+    return ": that line did not run" if breakpoint.path else ": no such function was called"

@@ -15,6 +15,8 @@ from typing import Any
 RETURN_VALUES = "__pydevd_ret_val_dict"
 _FLUSH_SECONDS = 10
 
+_just_my_code: list[bool] = []
+
 
 def _debugger() -> Any:
     return sys.modules["pydevd"].get_global_debugger()
@@ -51,6 +53,16 @@ def _flush() -> None:
 def send_output(text: str) -> None:
     debugger = _debugger()
     debugger.writer.add_command(debugger.cmd_factory.make_io_message(text, "1"))
+
+
+def step_in_libraries(enabled: bool) -> None:
+    """Set just-my-code aside, or put it back as it was."""
+    debugger = _debugger()
+    if enabled:
+        _just_my_code.append(debugger.get_use_libraries_filter())
+        debugger.set_use_libraries_filter(False)
+    elif _just_my_code:
+        debugger.set_use_libraries_filter(_just_my_code.pop())
 
 
 def _paused_thread(frame_id: int) -> tuple[Any, int]:

@@ -16,6 +16,7 @@ from .values import Json
 _MAX_LOCALS = 200
 _MAX_MESSAGE_CHARS = 1500
 _MAX_CAUSES = 5
+_NOISE = ("", "Use -v to get more diff")
 
 
 def install() -> None:
@@ -26,8 +27,8 @@ def install() -> None:
 def call(encoded: str) -> str:
     operation, handle, arguments = json.loads(bytes.fromhex(encoded))
     try:
-        if operation == "threads":
-            result: object = threads.describe(**arguments)
+        if operation in _IN_NO_FRAME:
+            result = _IN_NO_FRAME[operation](**arguments)
         elif operation == "exception":
             result = _exception(*debugger.paused_exception(handle))
         else:
@@ -50,15 +51,19 @@ def _locals(frame: FrameType) -> list[Json]:
     # Each has a budget of its own, so that what is seen of it does not depend on the others.
     described = [values.Describer(60).value(name, item, 3, 0, 20) for name, item in variables]
     returned = frame.f_locals.get(debugger.RETURN_VALUES) or {}
-    if not _is_unwinding_into(frame):
+    if returned and not _is_unwinding_into(frame):
         for function, item in returned.items():
             described.append(values.Describer(0).value(f"(return) {function}", item, 0, 0, 0, 200))
     returned.clear()
+    if isinstance(frame.f_locals, dict):  # or the program would meet it in its own locals()
+        frame.f_locals.pop(debugger.RETURN_VALUES, None)
     return described
 
 
 def _is_unwinding_into(frame: FrameType) -> bool:
     """pydevd records a call that an exception ended as having returned None."""
+    if "__exception__" in frame.f_locals:
+        return True
     callee: FrameType | None = sys._getframe()
     while callee and callee.f_back is not frame:
         callee = callee.f_back
@@ -96,7 +101,8 @@ def _members(error: Any) -> list[BaseException]:
 
 def _message(error: BaseException) -> str:
     try:
-        text = "\n".join([str(error), *getattr(error, "__notes__", ())])
+        lines = "\n".join([str(error), *getattr(error, "__notes__", ())]).splitlines()
+        text = "\n".join(line for line in lines if line.strip() not in _NOISE)
     except Exception:
         return "<str() failed>"
     excess = len(text) - _MAX_MESSAGE_CHARS
@@ -117,6 +123,10 @@ def _located(error: BaseException) -> str:
     return f"{_summary(error)[:300]} ({Path(frame.f_code.co_filename).name}:{line})"
 
 
+_IN_NO_FRAME: dict[str, Callable[..., object]] = {
+    "threads": threads.describe,
+    "step_in_libraries": debugger.step_in_libraries,
+}
 _IN_A_FRAME: dict[str, Callable[..., object]] = {
     "locals": _locals,
     "read": values.read,

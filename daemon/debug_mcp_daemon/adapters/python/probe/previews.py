@@ -64,7 +64,9 @@ def _preview(value: Any, width: int, nesting: int) -> str:
     if value is None or kind in (bool, float):
         return repr(value)
     if is_text(value):
-        return repr(value[:width]) + ("..." if len(value) > width else "")
+        # The start of a very long text says as much as a full line of it would.
+        shown = width // 2 if width <= WIDTH < len(value) // 10 else width
+        return repr(value[:shown]) + ("..." if len(value) > shown else "")
 
     def parts(pairs: Iterable[tuple[str, Any]]) -> Iterator[str]:
         for label, item in pairs if nesting < _MAX_NESTING else ():

@@ -109,7 +109,8 @@ def _digest(container: Any) -> int | None:
 
 
 def page_of_text(name: str, text: Any, start: int, count: int) -> Json:
-    page: Json = {"name": name, "type": type(text).__name__, "value": preview(text[start:], count)}
+    shown = repr(text[start : start + count]) + ("..." if start + count < len(text) else "")
+    page: Json = {"name": name, "type": type(text).__name__, "value": shown}
     if start or len(text) > count:
         page["length"] = len(text)
     if start + count < len(text):
