@@ -83,6 +83,9 @@ class Backend(ABC):
         """The output of tasks and terminals, by name."""
         return {name: job.output for name, job in self.jobs.latest.items()}
 
+    async def share_breakpoints(self) -> None:  # noqa: B027
+        """Runs when the breakpoints have changed, before any session hears of it."""
+
     @abstractmethod
     async def serve(self, debugger: Debugger, *, task_status: TaskStatus[None]) -> None:
         """Runs for the host's life. Sessions that the person starts go to `debugger.adopt`."""

@@ -174,6 +174,7 @@ class Debugger:
         """In the host's own task, so that a caller who gives up leaves no session behind."""
 
         async def sync_all() -> None:
+            await self.backend.share_breakpoints()
             async with anyio.create_task_group() as syncing:
                 for session in self.live:
                     syncing.start_soon(session.sync_breakpoints)
