@@ -12,19 +12,34 @@ from debug_mcp_registry.paths import digest, run_dir
 LONGEST_SOCKET_PATH = 103  # macOS's limit, the lowest
 
 
-def address_of(name: str) -> str:
-    directory = run_dir()
-    unique_name = f"{digest(str(directory.resolve()))}-{name}"
-    if sys.platform == "win32":
-        return rf"\\.\pipe\debug-mcp-{unique_name}"
-    with suppress(FileNotFoundError):  # a client's hello carries its environment
-        if directory.stat().st_uid != os.getuid():
-            raise UserError(f"{directory} is another user's. Set DEBUG_MCP_HOME to one of yours.")
-    path = directory.resolve() / f"{name}.sock"
-    if len(bytes(path)) > LONGEST_SOCKET_PATH:
-        # Not TMPDIR, which differs between clients.
-        path = _checked_private_dir(Path(f"/tmp/debug-mcp-{os.getuid()}")) / f"{unique_name}.sock"
-    return str(path)
+if sys.platform == "win32":
+
+    def address_of(name: str) -> str:
+        return rf"\\.\pipe\debug-mcp-{digest(str(run_dir().resolve()))}-{name}"
+
+else:
+
+    def address_of(name: str) -> str:
+        directory = run_dir().resolve()
+        with suppress(FileNotFoundError):  # a client's hello carries its environment
+            if directory.stat().st_uid != os.getuid():
+                raise UserError(f"{directory} is another user's. Set DEBUG_MCP_HOME to your own.")
+        path = directory / f"{name}.sock"
+        if len(bytes(path)) > LONGEST_SOCKET_PATH:
+            path = _short_directory() / f"{digest(str(directory))}-{name}.sock"
+        return str(path)
+
+    def _short_directory() -> Path:
+        directory = Path(f"/tmp/debug-mcp-{os.getuid()}")  # TMPDIR differs between clients
+        directory.mkdir(mode=0o700, exist_ok=True)
+        status = directory.lstat()
+        is_ours = stat.S_ISDIR(status.st_mode) and status.st_uid == os.getuid()
+        if not is_ours or status.st_mode & 0o077:
+            raise UserError(
+                f"{directory} is not a private directory of yours, so it cannot hold sockets. "
+                "Remove it, or set DEBUG_MCP_HOME to a shorter path."
+            )
+        return directory
 
 
 def lock_file(name: str) -> Path:
@@ -43,17 +58,3 @@ def locked_names() -> list[str]:
 def remove_socket(address: str) -> None:
     if sys.platform != "win32":
         Path(address).unlink(missing_ok=True)
-
-
-if sys.platform != "win32":
-
-    def _checked_private_dir(directory: Path) -> Path:
-        directory.mkdir(mode=0o700, exist_ok=True)
-        status = directory.lstat()
-        is_ours = stat.S_ISDIR(status.st_mode) and status.st_uid == os.getuid()
-        if not is_ours or status.st_mode & 0o077:
-            raise UserError(
-                f"{directory} is not a private directory of yours, so it cannot hold sockets. "
-                "Remove it, or set DEBUG_MCP_HOME to a shorter path."
-            )
-        return directory
