@@ -67,10 +67,9 @@ class FaultRun:
                 self.count(call, confirm)
         if killed:
             self.agents[self.agents.index(killed)] = self.sandbox.agent("json", era=killed.era)
-        listed = self.agents[0].start("list_breakpoints")
-        if listed.outcome()[1]:  # it met a host that was still dying
-            listed = self.agents[0].start("list_breakpoints")
-        assert self.confirmed_lines <= {each["line"] for each in listed.result()["breakpoints"]}
+        self.agents[0].start("get_state").outcome()  # which may meet a host that is still dying
+        listed = self.agents[0].call("list_breakpoints", max_chars=100_000)["breakpoints"]
+        assert self.confirmed_lines <= {each["line"] for each in listed}
 
     def ensure_session(self):
         agent = self.agents[0]
@@ -141,7 +140,7 @@ def test_nothing_is_lost_or_left_behind(sandbox):
     marks = Counter(map(int, marks_file.read_text().split() if marks_file.exists() else []))
     assert set(marks.values()) <= {1}
     assert run.confirmed_marks <= set(marks)
-    assert "Traceback" not in sandbox.run("logs").stdout
+    log = sandbox.run("logs").stdout
 
     sandbox.close()  # fails on a process left behind, and on a second answer to any request
     assert json.loads(registry_file(sandbox).read_text())["hosts"] == []
@@ -149,3 +148,4 @@ def test_nothing_is_lost_or_left_behind(sandbox):
     assert {name for name in left if ".log" not in name} == {"registry.json", "registry.lock"}
     figures = {"breakpoints kept": len(run.confirmed_lines), "side effects": len(marks)}
     print(json.dumps({**dict(sorted(run.tally.items())), **figures}, indent=1))
+    assert "Traceback" not in log

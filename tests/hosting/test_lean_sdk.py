@@ -3,8 +3,8 @@ import sys
 
 SCRIPT = """
 import sys
-from debug_mcp_daemon.serving.lean_sdk import import_sdk
-import_sdk()
+from debug_mcp_daemon.serving.lean_sdk import postpone_unused_sdk
+postpone_unused_sdk()
 import debug_mcp_daemon.serving.headless
 assert "mcp.client" not in sys.modules
 

@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> int:
         startup.leave_parent()
     with startup.quick_imports():
         from debug_mcp_daemon.serving.claim import Claim, NameTakenError
-        from debug_mcp_daemon.serving.lean_sdk import import_sdk
+        from debug_mcp_daemon.serving.lean_sdk import postpone_unused_sdk
         from debug_mcp_daemon.serving.logs import start_logging
 
         try:
@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> int:
         start_logging(claim.entry.name, also_to_stderr=not on_demand)
 
         # Only the winner of a race to start pays for these.
-        import_sdk()
+        postpone_unused_sdk()
         import anyio
 
         from debug_mcp_daemon.serving.headless import serve_headless

@@ -1,28 +1,19 @@
-"""Imports the part of the MCP SDK that a host uses, in two thirds of the usual time and memory.
+"""Spares a host the parts of the MCP SDK that it does not use.
 
-The SDK's packages import its whole client and high-level server, and it builds validators for
-some 500 models, of which a host uses a few. Both are only put off here: whatever is asked for
-later is still loaded.
+The SDK's packages import its whole client and high-level server, which take a fifth of a host's
+start and memory. They are only put off here: whatever is asked for later is still loaded.
 """
 
-import importlib
 import importlib.util
 import sys
 from typing import Any
 
 
-def import_sdk() -> None:
-    if "mcp" in sys.modules:
-        return
-    from pydantic import BaseModel  # not before a host has won the race to start
-
-    _postpone_package("mcp")
-    _postpone_package("mcp.server")
-    BaseModel.model_config["defer_build"] = True
-    try:
-        importlib.import_module("mcp.server.lowlevel")
-    finally:
-        del BaseModel.model_config["defer_build"]
+def postpone_unused_sdk() -> None:
+    """Call this before anything imports `mcp`, and then import from its modules directly."""
+    if "mcp" not in sys.modules:
+        _postpone_package("mcp")
+        _postpone_package("mcp.server")
 
 
 def _postpone_package(name: str) -> None:
