@@ -90,6 +90,7 @@ def _to_json(breakpoint: Breakpoint) -> Json:
 
 def _from_json(entry: Json) -> Breakpoint:
     fields = {key: entry[key] for key in _STORED if key in entry}
-    if not all(isinstance(value, _STORED[key]) for key, value in fields.items()):
+    has_a_place = "id" in entry and ("function" in entry or {"file", "line"} <= entry.keys())
+    if not (has_a_place and all(isinstance(item, _STORED[key]) for key, item in fields.items())):
         raise ValueError("an entry is damaged")
     return Breakpoint(path=Path(entry["file"]) if "file" in entry else None, **fields)

@@ -7,7 +7,6 @@ Without them the first stop comes sooner, and the program's input, output and ex
 import importlib.metadata
 import importlib.util
 import json
-import secrets
 import sys
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
@@ -16,21 +15,19 @@ from pathlib import Path
 from typing import NoReturn
 
 import anyio
-from anyio.abc import ByteStream, SocketAttribute, TaskStatus
+from anyio.abc import ByteStream
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters.adapter import Adapter, Opening
 from debug_mcp_daemon.adapters.python.dialect import PythonDialect
+from debug_mcp_daemon.adapters.python.door import LOOPBACK, Door
 from debug_mcp_daemon.adapters.python.interpreter import find_interpreter
 from debug_mcp_daemon.adapters.stage import Stage, describe_exit
-from debug_mcp_daemon.dap.connection import Connection
 from debug_mcp_daemon.debugging.target import Attach, Launch
 from debug_mcp_daemon.racing import first_of
 from debug_mcp_registry.errors import UserError
 
 LAUNCHER = Path(__file__).with_name("debugpy_launcher.py")
-LOOPBACK = "127.0.0.1"
-GREETING_SECONDS = 30
 _PROGRAM_ENV = {
     "PYTHONUNBUFFERED": "1",
     "PYTHONIOENCODING": "utf-8",
@@ -71,7 +68,7 @@ class Debugpy(Adapter):
                 for remote, local in target.source_paths.items()
             ]
             return await _connect(target.host, target.port, options)
-        door = _Door(stage, options)
+        door = Door(stage, options)
         await stage.tasks.start(door.serve)
         if isinstance(target, Attach):
             return Opening(await self._inject(target, stage, door), "attach", options)
@@ -83,7 +80,7 @@ class Debugpy(Adapter):
         address = configuration["connect"]
         return await _connect(address.get("host", LOOPBACK), address["port"], configuration)
 
-    async def _launch(self, launch: Launch, stage: Stage, door: "_Door") -> ByteStream:
+    async def _launch(self, launch: Launch, stage: Stage, door: Door) -> ByteStream:
         config = self.settings | launch.adapter_config
         python, origin = find_interpreter(launch, config.get("python"), stage.folders)
         inside = python.is_relative_to(stage.folders[0])
@@ -105,7 +102,7 @@ class Debugpy(Adapter):
         program = await stage.start_program(argv, replace(launch, env=env))
         return await first_of(door.first, _failing(program.wait, "Python"))
 
-    async def _inject(self, attach: Attach, stage: Stage, door: "_Door") -> ByteStream:
+    async def _inject(self, attach: Attach, stage: Stage, door: Door) -> ByteStream:
         if attach.pid is None:
             raise UserError("debugpy cannot open core dumps.")
         argv = [sys.executable, str(_debugpy_folder()), "--connect", f"{LOOPBACK}:{door.port}"]
@@ -130,58 +127,6 @@ class Debugpy(Adapter):
             "on PATH and the right to ptrace the process. Or start the program with "
             "`python -m debugpy --listen PORT`, and attach by port."
         )
-
-
-class _Door:
-    """Where the program connects, and after it each Python process that it starts."""
-
-    def __init__(self, stage: Stage, options: Json) -> None:
-        self.token = secrets.token_hex(16)
-        self.port = 0
-        self._stage = stage
-        self._options = options
-        self._first: ByteStream | None = None
-        self._arrived = anyio.Event()
-
-    async def serve(self, *, task_status: TaskStatus[None]) -> None:
-        async with await anyio.create_tcp_listener(local_host=LOOPBACK) as listener:
-            self.port = listener.extra(SocketAttribute.local_port)
-            task_status.started()
-            await listener.serve(self._admit)
-
-    async def first(self) -> ByteStream:
-        await self._arrived.wait()
-        assert self._first
-        return self._first
-
-    async def _admit(self, stream: ByteStream) -> None:
-        admitted = False
-        try:
-            admitted = await self._knows_the_token(stream)
-        finally:
-            if not admitted:
-                await anyio.aclose_forcefully(stream)
-        if admitted and self._first:
-            self._stage.adopt(Opening(stream, "attach", self._options), "child process")
-        elif admitted:
-            self._first = stream
-            self._arrived.set()
-
-    async def _knows_the_token(self, stream: ByteStream) -> bool:
-        """Any local user can reach the port."""
-        connection = Connection(stream, lambda *_: None, lambda _: None)
-
-        async def ask() -> bool:
-            body = await connection.request("pydevdAuthorize", {})
-            return body.get("clientAccessToken") == self.token
-
-        async def read() -> bool:
-            await connection.read()
-            return False
-
-        with anyio.move_on_after(GREETING_SECONDS), suppress(UserError):
-            return await first_of(ask, read)
-        return False
 
 
 def _failing(wait: Callable[[], Awaitable[int]], who: str) -> Callable[[], Awaitable[NoReturn]]:
