@@ -54,6 +54,7 @@ class Session:
         self.own_breakpoints = breakpoints
         self.output: Output = parent.output if parent else Output(debugger.backend.buffer_lines)
         self.placements = Placements(link, self._wanted_breakpoints)
+        self.set_from_the_start: set[int] = set()
         self.started_at = time.time()
 
         self.state: State = "running"
@@ -101,6 +102,7 @@ class Session:
             self.placements.catch_failures_in(dialect.exception_functions(mode))
         self._configured = True
         await self.placements.sync()
+        self.set_from_the_start = {placement.breakpoint.id for placement in self.placements}
         if mode:
             await self.break_on_exceptions(mode)
 

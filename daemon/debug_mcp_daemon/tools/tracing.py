@@ -87,6 +87,8 @@ class _Tracer:
             if not (stop and placement and entry.id in stop.breakpoints) or placement.error:
                 explained = session.state == "exited" or (placement and placement.error)
                 problem = "" if explained else "no such call yet"
+                if session.state == "exited" and entry.id not in session.set_from_the_start:
+                    problem = "no such call was left: trace again to run from the start"
                 return await self._result(session, entry.function or "", problem)
         recorder = CallRecorder(session, stop, watch)
         await recorder.run(max_steps, self._deadline)

@@ -46,8 +46,12 @@ class Door:
         return self._first
 
     async def _admit(self, accepted: socket.socket) -> None:
-        with anyio.CancelScope(shield=True):
-            stream = await SocketStream.from_socket(accepted)
+        try:
+            with anyio.CancelScope(shield=True):
+                stream = await SocketStream.from_socket(accepted)
+        except (OSError, ValueError):  # it has already left
+            accepted.close()
+            return
         admitted = False
         try:
             admitted = await self._knows_the_token(stream)

@@ -64,4 +64,6 @@ def _why_not(session: Session, placement: Placement) -> str:
         return ": it was reached, but its condition never held"
     if session.link.shared and breakpoint.has_options:
         return ""
+    if breakpoint.id not in session.set_from_the_start:
+        return ": it was set after the start, perhaps too late"
     return ": that line did not run" if breakpoint.path else ": no such function was called"
