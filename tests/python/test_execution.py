@@ -92,3 +92,13 @@ def test_output_is_read_by_cursor_tail_and_pattern(sandbox, program):
     assert "not a regular expression" in program.fails("read_output", grep="(")
     read(clear=True)
     assert read()[0] == []
+
+
+def test_a_session_left_paused_does_not_take_questions_about_a_later_one(sandbox, program):
+    sandbox.write("a.py", COUNTER)
+    sandbox.write("b.py", "print('later')\nwhile True: pass\n")
+    program.call("start_debugging", program="a.py", stop_on_entry=True)
+    later = program.call("start_debugging", program="b.py", until_output="later")["session"]
+    assert program.call("read_output")["source"] == later
+    assert program.call("wait_for_stop", timeout=0)["session"] == later
+    assert program.call("pause_execution")["session"] == later

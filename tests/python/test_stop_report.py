@@ -176,3 +176,29 @@ def test_source_edited_after_the_start_is_flagged(sandbox, agent):
     agent.call("start_debugging", program="shop.py", breakpoints=["shop.py:13"])
     sandbox.write("shop.py", SHOP + "# edited\n")
     assert "note: shop.py changed after the start" in agent.call("step")
+
+
+def test_a_global_that_a_step_changes_is_shown(sandbox, program):
+    sandbox.write(
+        "a.py", "total = 0\ndef add(n):\n    global total\n    total += n\n    pass\nadd(2)\n"
+    )
+    stop = program.call("start_debugging", program="a.py", breakpoints=["a.py:4"])
+    assert values(stop["locals"]) == {"n": "2"}
+    assert values(program.call("step")["changed"]) == {"total": "2"}
+
+
+def test_a_task_groups_only_failure_is_shown_where_it_was_raised(sandbox, program):
+    sandbox.write(
+        "a.py",
+        """
+        import asyncio
+        async def share(n):
+            return 10 // n
+        async def main():
+            async with asyncio.TaskGroup() as group:
+                group.create_task(share(0))
+        asyncio.run(main())
+        """,
+    )
+    stop = program.call("start_debugging", program="a.py")
+    assert (stop["exception"]["type"], values(stop["locals"])) == ("ZeroDivisionError", {"n": "0"})

@@ -137,3 +137,27 @@ def test_ten_thousand_logpoint_hits_just_before_exit_are_all_counted(sandbox, pr
     assert end["output"][-1] == "9999 <error>"
     assert "{typo} failed: NameError" in end["notes"][-2]
     assert end["notes"][-1].endswith("logged 10000 lines")
+
+
+def test_a_coroutine_is_followed_across_its_awaits_while_others_run(sandbox, program):
+    sandbox.write(
+        "a.py",
+        """
+        import asyncio
+        async def share(n):
+            "Its docstring."
+            await asyncio.sleep(0.01)
+            part = 10 // n
+            await asyncio.sleep(0.01)
+            return part
+        async def main():
+            await asyncio.gather(share(1), share(2), share(5))
+        asyncio.run(main())
+        """,
+    )
+    trace = rows(program.call("trace", function="share", condition="n == 2", program="a.py"))
+    assert (trace[0], trace[2], trace[-1]) == (
+        "share(n=2)",
+        " 5 | part = 10 // n  => part = 5",
+        "returned 5",
+    )

@@ -75,12 +75,19 @@ class Debugger:
                 await self._changed.wait()
         return bool(holds())
 
-    def session(self, id: str | None) -> Session:
-        """The session named, or else the one that stopped last, or the newest."""
+    def session(self, id: str | None, latest: bool = False) -> Session:
+        """The session named, or else the one that stopped last.
+
+        With `latest`, a start or an exit counts as much as a stop: a session left paused earlier
+        must not take the questions that are meant for the program just run.
+        """
         if not self.sessions:
             raise UserError("There is no debug session. Use start_debugging or attach_to_process.")
+        if id is None and latest:
+            wanted = [s for s in self.sessions if s.failed or not s.close_reason] or self.sessions
+            return max(wanted, key=lambda session: session.active_at)
         if id is None:
-            return max(self.sessions, key=_precedence)
+            return _stopped_last(self.sessions)
         for session in self.sessions:
             if session.id in (id, f"s{id}"):
                 return session
@@ -206,7 +213,11 @@ class Debugger:
             self.sessions.remove(session)
 
 
-def _precedence(session: Session) -> tuple[bool, bool, int, bool, float]:
-    live = session.state != "exited"
-    stopped = session.last_stop.number if live and session.last_stop else 0
-    return live, session.state == "paused", stopped, not session.parent, session.started_at
+def _stopped_last(sessions: list[Session]) -> Session:
+    def number(session: Session) -> int:
+        return session.last_stop.number if session.last_stop else 0
+
+    last = max(sessions, key=lambda s: (s.state != "exited", number(s), not s.parent, s.active_at))
+    # Once one worker is resumed, the caller means the next that waits.
+    waiting = [s for s in sessions if s.family is last.family and s.state == "paused"]
+    return max(waiting, key=number, default=last)

@@ -37,6 +37,8 @@ class Value:
     # Children, or characters, after the ones shown, and the `start` that reaches them.
     more: int | None = None
     next: int | None = None
+    # A global that the function uses: not one of its locals, but a step may change it.
+    outer: bool = field(default=False, metadata={"private": True})
     # Differs when the content does, for values too large to compare by their text.
     digest: int | None = field(default=None, metadata={"private": True})
 

@@ -56,6 +56,8 @@ class Session:
         self.placements = Placements(link, self._wanted_breakpoints)
         self.set_from_the_start: set[int] = set()
         self.started_at = time.time()
+        # When it last started, stopped or ended. Only a child's stops are news.
+        self.active_at = 0.0 if parent else time.monotonic()
 
         self.state: State = "running"
         # What the start is waiting for. None once the program runs.
@@ -157,6 +159,7 @@ class Session:
                 self.close_reason, self.failed = _explain(error), True
         finally:
             self.state, self.pause_pending = "exited", False
+            self.active_at = 0.0 if self.parent else time.monotonic()
             self.debugger.notify()
 
     async def end(self, terminate: bool | None = None, reason: str | None = None) -> None:
@@ -272,7 +275,7 @@ class Session:
             self._settling = None
             if stop:
                 self._drop_goals()
-                self.last_stop, self.state = stop, "paused"
+                self.last_stop, self.state, self.active_at = stop, "paused", time.monotonic()
                 self.pause_pending = self.stepping = False
             else:
                 await self._pass_over(stopped["threadId"])

@@ -120,7 +120,9 @@ class CallRecorder:
 
     async def _enter(self, stop: Stop, height: int) -> None:
         values = await self._values(stop)
-        self.steps.append(Step(len(self._calls), arguments=values))
+        self.steps.append(
+            Step(len(self._calls), arguments=[one for one in values if not one.outer])
+        )
         first = Step(len(self._calls), stop.frames[0].line)
         if not self._is_signature(stop.frames[0].line):
             self.steps.append(first)

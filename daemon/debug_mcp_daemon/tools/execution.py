@@ -88,14 +88,16 @@ async def step(
     taken = await control.step(chosen, _STEPS[kind], count, thread, seconds)
     result = await await_report(call, chosen, seconds, spent=anyio.current_time() - began)
     if taken < count:
-        result.notes = [f"took {taken} of {count} steps", *(result.notes or ())]
+        result.add_note(f"took {taken} of {count} steps")
     return result
 
 
 @tool(destructive=False, idempotent=True)
 async def pause_execution(call: Call, session: SessionId = None, thread: ThreadId = None) -> Report:
     """Pause a running program. If it is blocked or deadlocked, shows where each thread waits."""
-    chosen = call.debugger.session(session)
+    chosen = call.debugger.session(session, latest=True)
+    if session is None and chosen.state == "exited":
+        chosen = call.debugger.session(None)
     await control.pause(chosen, thread)
     return await report(call, chosen)
 
@@ -124,7 +126,7 @@ async def wait_for_stop(
         return DapMessage(chosen.id, event, body)
     result = await await_report(call, chosen, seconds, until_output, spent())
     if event:
-        result.notes = [f"no {event} event came", *(result.notes or ())]
+        result.add_note(f"no {event} event came")
     return result
 
 
@@ -138,7 +140,9 @@ async def _worth_waiting_for(call: Call, seconds: float) -> Session | None:
         known = list(debugger.sessions)
         if not await debugger.until(lambda: debugger.sessions != known, seconds):
             return None
-    return debugger.session(None)
+    latest = debugger.session(None, latest=True)
+    is_old_news = latest.state == "exited" and latest.end_shown.get(call.caller.id)
+    return debugger.session(None) if is_old_news else latest
 
 
 @tool()

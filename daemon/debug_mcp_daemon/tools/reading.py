@@ -144,7 +144,7 @@ def _output(call: Call, source: str | None) -> tuple[str, Output]:
     if source in (None, "program", "console") and source not in others:
         if others and not debugger.sessions:
             return others.popitem()
-        source = debugger.session(None).id
+        source = debugger.session(None, latest=True).id
     outputs = others | {session.id: session.output for session in debugger.sessions}
     if source not in outputs:
         hint = did_you_mean(source or "", outputs) or f" There are: {', '.join(outputs) or 'none'}."

@@ -109,11 +109,15 @@ def stop_report(call: Call, session: Session, stop: Stop, seen: Stop | None = No
         around = excerpt(call.lines(frame.path), [frame.line], 1)
         result.source = [line for line in around if line.text or line.current]
         result.stack = fold(call, stop.frames, FRAMES_SHOWN)
-        values = stop.locals
+        values = [value for value in stop.locals if not value.outer]
         result.locals = flat(values[:LOCALS_SHOWN])
     result.more_locals = len(values[LOCALS_SHOWN:]) or None
     result.recursion = [
-        Round(index, stop.frames[index].function, [_brief(value) for value in flat(locals[:4])])
+        Round(
+            index,
+            stop.frames[index].function,
+            [_brief(one) for one in flat(locals[:4]) if not one.outer],
+        )
         for index, locals in stop.recursion.items()
     ] or None
     return result

@@ -15,6 +15,8 @@ from debug_mcp_daemon.tools.tool import SessionId, Timeout, tool
 from debug_mcp_daemon.tools.views.report import Report
 from debug_mcp_registry.errors import UserError
 
+FORGOTTEN_SESSIONS = 3
+
 Breakpoints = Annotated[list[str] | None, '"app.py:14", "app.py:14 if n > 3" or "function_name"']
 AdapterName = Annotated[str | None, "Debugger; default: chosen from the target"]
 AdapterConfig = Annotated[dict[str, Any] | None, "Extra launch.json keys"]
@@ -87,7 +89,14 @@ async def start_debugging(
     result = await await_report(call, sessions[0], call.seconds(timeout), until_output)
     if len(sessions) > 1:
         started = ", ".join(f"{session.id} {session.link.name}" for session in sessions)
-        result.notes = [f"started together: {started}", *(result.notes or ())]
+        result.add_note(f"started together: {started}")
+    others = [
+        one.id
+        for one in call.debugger.live
+        if one.family is not sessions[0].family and not one.parent
+    ]
+    if len(others) >= FORGOTTEN_SESSIONS:
+        result.add_note(f"still live, until stop_debugging: {', '.join(others)}")
     return result
 
 
@@ -143,7 +152,7 @@ async def restart_debugging(
     call: Call, session: SessionId = None, timeout: Timeout = None
 ) -> Report:
     """Run a session again from the start, with the files as they now are and its breakpoints."""
-    restarted = await call.debugger.restart(call.debugger.session(session))
+    restarted = await call.debugger.restart(call.debugger.session(session, latest=True))
     return await await_report(call, restarted, call.seconds(timeout))
 
 
@@ -162,7 +171,7 @@ async def stop_debugging(
     await chosen.end(terminate)
     result = await report(call, chosen)
     if others := [other.id for other in call.debugger.live if not other.parent]:
-        result.notes = [*(result.notes or ()), f"still live: {', '.join(others)}"]
+        result.add_note(f"still live: {', '.join(others)}")
     return result
 
 

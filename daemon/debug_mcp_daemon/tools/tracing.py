@@ -86,7 +86,7 @@ class _Tracer:
             stop = session.last_stop if session.state == "paused" else None
             if not (stop and placement and entry.id in stop.breakpoints) or placement.error:
                 explained = session.state == "exited" or (placement and placement.error)
-                problem = "" if explained else "no such call yet"
+                problem = "" if explained else "it has not been called so far"
                 if session.state == "exited" and entry.id not in session.set_from_the_start:
                     problem = "no such call was left: trace again to run from the start"
                 return await self._result(session, entry.function or "", problem)
@@ -133,7 +133,7 @@ class _Tracer:
             session, *_ = await debugger.start(self._launch, [])
         elif not debugger.sessions:
             raise UserError("There is no session and no earlier launch. Give program or test.")
-        elif (session := debugger.session(self._named)).state == "exited":
+        elif (session := debugger.session(self._named, latest=True)).state == "exited":
             session = await debugger.restart(session)
         else:
             self._was_running = session.state == "running"

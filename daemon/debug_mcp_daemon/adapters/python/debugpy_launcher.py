@@ -69,6 +69,13 @@ def prepare(plan: dict[str, Any]) -> Callable[[dict[str, Any]], object]:
     return prepare_module(plan["module"]) if plan["module"] else prepare_script(plan["program"])
 
 
+def culprit(error: BaseException) -> BaseException:
+    """A group of one, as from a TaskGroup, is best looked at where that one was raised."""
+    is_group = type(error).__name__.endswith("ExceptionGroup")
+    members = list(getattr(error, "exceptions", ())) if is_group else []
+    return culprit(members[0]) if len(members) == 1 and members[0].__traceback__ else error
+
+
 def report(error: BaseException) -> None:
     """The traceback that Python would print, without this file's frames."""
     traceback = error.__traceback__
@@ -103,7 +110,7 @@ def launch() -> int:
         raise
     except BaseException as error:
         # By hand, because a RecursionError takes the debugger's tracing down with it.
-        debugpy.trigger_exception_handler(error)
+        debugpy.trigger_exception_handler(culprit(error))
         report(error)
         return 130 if isinstance(error, KeyboardInterrupt) else 1
     return 0

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -128,6 +129,11 @@ class PythonDialect(Dialect):
         if frame is None or frame.function.startswith("[Chained Exc:"):
             return None
         return replace(frame, function=frame.function.removesuffix(" (Current frame)"))
+
+    async def stack(self, thread: int, levels: int = MAX_FRAMES) -> list[Frame]:
+        # A traceback lists a frame again each time that the exception is raised in it.
+        frames = await super().stack(thread, levels)
+        return [next(same) for _, same in groupby(frames, key=lambda frame: frame.id)]
 
     async def step_in_libraries(self, enabled: bool) -> None:
         if self._probed:

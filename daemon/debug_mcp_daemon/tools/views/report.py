@@ -46,6 +46,9 @@ class Report(Result):
     earlier_output: int | None = None
     notes: list[str] | None = None
 
+    def add_note(self, note: str) -> None:
+        self.notes = [*(self.notes or ()), note]
+
     def text(self) -> str:
         return "\n".join([f"{self.session} {self.state}{self.headline()}", *self.body()])
 

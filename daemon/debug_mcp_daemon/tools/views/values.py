@@ -12,7 +12,7 @@ def flat(values: list[Value]) -> list[Value]:
 
 def type_text(value: Value) -> str:
     """The length is worth its words when the value does not show it."""
-    is_cut = "..." in value.value or value.children is not None or value.more
+    is_cut = "..." in value.value or value.children or value.more
     length = f"[{value.length}]" if is_cut and value.length is not None else ""
     # A C array's type has its length already.
     return (value.type or "").removesuffix(length) + length

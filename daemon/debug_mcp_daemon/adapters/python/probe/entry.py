@@ -14,6 +14,7 @@ from . import debugger, evaluation, threads, values
 from .values import Json
 
 _MAX_LOCALS = 200
+_MAX_GLOBALS = 10
 _MAX_MESSAGE_CHARS = 1500
 _MAX_CAUSES = 5
 _NOISE = ("", "Use -v to get more diff")
@@ -50,6 +51,8 @@ def _locals(frame: FrameType) -> list[Json]:
     variables = values.variables(frame, None)[:_MAX_LOCALS]
     # Each has a budget of its own, so that what is seen of it does not depend on the others.
     described = [values.Describer(60).value(name, item, 3, 0, 20) for name, item in variables]
+    for name, item in values.globals_used(frame)[:_MAX_GLOBALS]:
+        described.append({**values.Describer(20).value(name, item, 1, 0, 20), "outer": True})
     returned = frame.f_locals.get(debugger.RETURN_VALUES) or {}
     if returned and not _is_unwinding_into(frame):
         for function, item in returned.items():

@@ -44,6 +44,12 @@ def variables(frame: types.FrameType, scope: str | None) -> list[tuple[str, Any]
     ]
 
 
+def globals_used(frame: types.FrameType) -> list[tuple[str, Any]]:
+    local, outer = frame.f_locals, frame.f_globals
+    named = (name for name in frame.f_code.co_names if name in outer and name not in local)
+    return [(name, outer[name]) for name in named if not _is_definition(outer[name])]
+
+
 def _is_definition(value: object) -> bool:
     return is_a(value, _DEFINITIONS) or type(value).__module__ in ("typing", "__future__")
 
