@@ -1,17 +1,25 @@
 """The processes and sockets that one session's debugger needs, and their common end."""
 
 import logging
+import shutil
 import signal
 import subprocess
+import sys
+import tempfile
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import anyio
 from anyio.abc import ByteReceiveStream, ByteStream, Process, TaskGroup, TaskStatus
 
+from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters.adapter import Opening
+from debug_mcp_daemon.adapters.console import Console
+from debug_mcp_daemon.debugging.dialect import Dialect
 from debug_mcp_daemon.debugging.session import Session
 from debug_mcp_daemon.debugging.target import Launch
 from debug_mcp_daemon.processes.supervisor import Supervisor
@@ -19,6 +27,10 @@ from debug_mcp_registry.errors import UserError
 
 # How long output may trail a process's exit. A grandchild can hold the pipe open for ever.
 DRAIN_SECONDS = 0.25
+LAST_WORDS_BYTES = 2000
+MAX_TOOL_OUTPUT_BYTES = 64 << 20
+
+DialectT = TypeVar("DialectT", bound=Dialect)
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +65,9 @@ class Stage:
         # Makes a child session, with a name, of a debugger that has connected.
         self.adopt = adopt
         self.program: Program | None = None
+        self.console: Console | None = None
+        # The end of what the debugger itself printed. It is shown only if the debugger fails.
+        self.last_words = b""
         self.released = anyio.Event()
         # Shielded from the host's shutdown: a debugger must detach before it is killed.
         self._scope = anyio.CancelScope(shield=True)
@@ -67,7 +82,14 @@ class Stage:
         except Exception:
             log.exception("A task of session %s failed", self.session.id)
         finally:
+            if "scratch" in vars(self):
+                shutil.rmtree(self.scratch, ignore_errors=True)
             self.released.set()
+
+    @cached_property
+    def scratch(self) -> Path:
+        """A private folder for what the session builds."""
+        return Path(tempfile.mkdtemp(prefix="debug-mcp-"))
 
     async def release(self) -> None:
         self._scope.cancel()
@@ -83,6 +105,11 @@ class Stage:
 
         self._scope.shield = False
         self.tasks.start_soon(linger)
+
+    def dialect(self, kind: type[DialectT]) -> DialectT:
+        """The session's dialect, for its adapter to tell it of the program."""
+        assert isinstance(self.session.link.dialect, kind)
+        return self.session.link.dialect
 
     def note(self, text: str) -> None:
         self.session.notes.append(text)
@@ -118,11 +145,42 @@ class Stage:
 
     def capture(self, process: Process, stream: ByteReceiveStream | None) -> None:
         """Copy one of the process's streams to the session's output."""
+        self._copy(process, stream, self.write_output)
 
+    def write_output(self, chunk: bytes) -> None:
+        self.session.output.write_bytes(self.session.link.dialect.without_clutter(chunk))
+
+    def keep_last_words(self, process: Process, stream: ByteReceiveStream | None) -> None:
+        def keep(chunk: bytes) -> None:
+            self.last_words = (self.last_words + chunk)[-LAST_WORDS_BYTES:]
+
+        self._copy(process, stream, keep)
+
+    async def run(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> tuple[int, str]:
+        """Run a tool, such as a compiler, to its end. Gives its exit code and its output."""
+        said = bytearray()
+        async with self.supervisor.spawn(argv, cwd=cwd, env=env, stderr=subprocess.STDOUT) as tool:
+            self._copy(
+                tool,
+                tool.stdout,
+                lambda chunk: said.extend(chunk[: MAX_TOOL_OUTPUT_BYTES - len(said)]),
+            )
+            return await self.exit_code(tool), said.decode(errors="replace")
+
+    def open_console(self, launch: Launch) -> Console | None:
+        """For a program that the debugger starts. Windows has no such thing."""
+        if sys.platform != "win32":
+            self.console = Console(self.scratch, launch.terminal, self.write_output)
+            self.tasks.start_soon(self.console.copy_output)
+        return self.console
+
+    def _copy(
+        self, process: Process, stream: ByteReceiveStream | None, write: Callable[[bytes], None]
+    ) -> None:
         async def copy() -> None:
             with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
                 while stream and (chunk := await anext(stream, b"")):
-                    self.session.output.write_bytes(chunk)
+                    write(chunk)
                     await anyio.lowlevel.checkpoint()  # a flood must not starve other clients
             drained.set()
 
@@ -135,6 +193,13 @@ class Stage:
             with anyio.move_on_after(DRAIN_SECONDS):
                 await self._drained[process].wait()
         return code
+
+    async def run_in_terminal(self, launch: Launch, arguments: Json) -> Json:
+        """Answer a debugger's request to start the program for it."""
+        changed = {**launch.env, **(arguments.get("env") or {})}
+        env = {name: value for name, value in changed.items() if value is not None}
+        launch = replace(launch, env=env, cwd=Path(arguments.get("cwd") or launch.cwd))
+        return {"processId": (await self.start_program(arguments["args"], launch)).pid}
 
     async def start_program(self, argv: Sequence[str], launch: Launch) -> Program:
         """Start the debuggee itself, so that its input, output and exit status are ours."""

@@ -11,14 +11,17 @@ from pathlib import Path
 import anyio
 
 from debug_mcp_daemon import Json
+from debug_mcp_daemon.debugging import valuepath
 from debug_mcp_daemon.debugging.backend import Link
 from debug_mcp_daemon.debugging.breakpoints import Breakpoint, log_mark
 from debug_mcp_daemon.debugging.model import Frame, Raised, Thread, Value
-from debug_mcp_daemon.debugging.target import ExceptionMode
+from debug_mcp_daemon.debugging.output import Output
+from debug_mcp_daemon.debugging.target import Attach, ExceptionMode, Launch
 from debug_mcp_daemon.debugging.values import DapValues, Values
 from debug_mcp_registry.errors import UserError
 
 REQUEST_SECONDS = 20.0
+OUTPUT_LAG_SECONDS = 0.02
 MAX_FRAMES = 1200
 MAX_THREADS = 500
 MAX_THREAD_FRAMES = 50
@@ -73,10 +76,22 @@ class Dialect:
     suffixes: tuple[str, ...] = ()
     # Whether it can stop where any exception is raised, and step on to where it is caught.
     steps_past_exceptions = False
+    # Source files that are not the user's, where the debugger does not say so itself.
+    library_paths: re.Pattern[str] | None = None
+    # Lines that the debugger prints into the program's own output.
+    clutter: re.Pattern[bytes] | None = None
 
     def __init__(self, link: Link) -> None:
         self.link = link
         self.values: Values = DapValues(self)
+        # A child session has its parent's. None in a session that a person started.
+        self.target = link.target
+        self.output: Output | None = None
+        self._entering = isinstance(link.target, Launch) and link.target.stop_on_entry
+
+    @property
+    def is_core(self) -> bool:
+        return isinstance(self.target, Attach) and self.target.core is not None
 
     def supports(self, command: str) -> bool:
         if command in _CAPABILITY_OF:
@@ -115,7 +130,27 @@ class Dialect:
 
     def event(self, name: str, body: Json) -> tuple[str, Json] | None:
         """The event as the specification means it, or None to drop it."""
+        if name == "stopped" and self._entering:
+            self._entering = False
+            if body.get("reason") != "exception":
+                body = body | {"reason": "entry", "hitBreakpointIds": []}
         return None if name == "output" and body.get("category") == "telemetry" else (name, body)
+
+    def entry_function(self) -> str | None:
+        """Where to stop on entry, if the debugger's own idea of that is inside the runtime."""
+        return None
+
+    def without_clutter(self, printed: bytes) -> bytes:
+        return self.clutter.sub(b"", printed) if self.clutter else printed
+
+    async def recent_output(self) -> str:
+        """The program's last lines. A runtime often prints why it fails, and then fails."""
+        await anyio.sleep(OUTPUT_LAG_SECONDS)
+        return "\n".join(line for _, line in self.output.read(last=60)) if self.output else ""
+
+    async def exit_status(self) -> Json | None:
+        """The body of the `exited` event, where the debugger sent a wrong one or none."""
+        return None
 
     # Breakpoints
 
@@ -139,7 +174,8 @@ class Dialect:
                 return None
             options["condition"] = breakpoint.condition
         if breakpoint.log_message:
-            if not (breakpoint.path and capabilities.get("supportsLogPoints")):
+            on_a_line = breakpoint.path or not self.supports("setFunctionBreakpoints")
+            if not (on_a_line and capabilities.get("supportsLogPoints")):
                 return None
             options["logMessage"] = log_mark(breakpoint.id) + breakpoint.log_message
         return options
@@ -148,18 +184,34 @@ class Dialect:
         """The name under which the debugger finds this function."""
         return name
 
+    def find_function(self, name: str) -> tuple[Path, int] | None:
+        """The line that stands in for a function, in a debugger that breaks only on lines."""
+        return None
+
     async def watchpoint(self, variable: str, frame: Frame) -> str:
         """The `dataId` that watches this variable."""
         arguments = {"name": variable, "frameId": frame.id}
+        if isinstance(self.values, DapValues):
+            arguments |= await self.values.holder(frame, valuepath.parse(variable))
         info = await self.request("dataBreakpointInfo", arguments)
         if info.get("dataId") is None:
-            raise UserError(f"{variable} cannot be watched: {info.get('description')}")
+            raise UserError(
+                f"{variable} cannot be watched: {info.get('description') or 'no address'}"
+            )
         return str(info["dataId"])
 
     def is_true(self, value: Value) -> bool:
         return not _FALSE.fullmatch(value.value)
 
     # Stops
+
+    def takes_first_look(self, stopped: Json) -> bool:
+        """Whether this `stopped` event goes to `carry_on` before the session hears of it."""
+        return False
+
+    async def carry_on(self, stopped: Json) -> bool:
+        """Resume the program if it is only part of the way through a step, and say so."""
+        return False
 
     def frame(self, raw: Json) -> Frame | None:
         """None drops a frame that belongs to the debugger itself."""
@@ -168,6 +220,8 @@ class Dialect:
         path = real_path(name) if Path(name).is_absolute() else None
         hints = {raw.get("presentationHint"), source.get("presentationHint")}
         library = path is None or not hints.isdisjoint({"subtle", "deemphasize"})
+        if path and self.library_paths and self.library_paths.search(path.as_posix()):
+            library = self.target.just_my_code if self.target else True
         return Frame(raw["id"], raw.get("name") or "?", path, raw.get("line") or 0, library)
 
     async def step_in_libraries(self, enabled: bool) -> None:

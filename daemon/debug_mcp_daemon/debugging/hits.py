@@ -29,10 +29,11 @@ class Hits:
         if breakpoint.condition:
             try:
                 value = await self._dialect.values.evaluate(frame, breakpoint.condition)
+                holds = self._dialect.is_true(value)
             except UserError as error:
                 placement.error = f"its condition failed: {error}"
                 return True
-            if not self._dialect.is_true(value):
+            if not holds:
                 placement.proven |= not breakpoint.log_message
                 return False
         placement.passed += 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -14,10 +15,15 @@ from debug_mcp_daemon import Json
 from debug_mcp_daemon.debugging.backend import Link
 from debug_mcp_daemon.debugging.breakpoints import Breakpoint
 from debug_mcp_daemon.debugging.model import Frame
+from debug_mcp_daemon.debugging.source import lines_or_none
+from debug_mcp_daemon.debugging.target import Launch
 from debug_mcp_registry.errors import UserError
 
 # DAP replaces a whole group at a time: one file's breakpoints, all functions', or all watchpoints.
 Group = Path | Literal["function", "data"]
+
+# The id of the breakpoint that stands in for a stop on entry. It lasts until the first stop.
+ENTRY = -1000
 
 
 @dataclass(eq=False)
@@ -39,10 +45,14 @@ class Placement:
     error: str | None = None
     # It stands on a function that runs when the program fails, and nobody asked for it.
     catches_failure: bool = False
+    # Where a function's source is, for a debugger that breaks only on lines; or why it is not known.
+    stand_in: Path | None = None
+    unplaceable: bool = False
 
     @property
     def group(self) -> Group:
-        return self.breakpoint.path or ("data" if self.breakpoint.variable else "function")
+        path = self.breakpoint.path or self.stand_in
+        return path or ("data" if self.breakpoint.variable else "function")
 
 
 @dataclass
@@ -70,7 +80,12 @@ class Placements:
         return self._by_id.get(breakpoint_id)
 
     def catch_failures_in(self, functions: Iterable[str]) -> None:
-        for number, function in enumerate(functions, start=1):
+        """Set the host's own breakpoints: on these functions, and on the entry if asked for."""
+        hidden = dict(enumerate(functions, start=1))
+        target, entry = self._link.target, self._link.dialect.entry_function()
+        if entry and isinstance(target, Launch) and target.stop_on_entry and not self._link.shared:
+            hidden[-ENTRY] = entry
+        for number, function in hidden.items():
             breakpoint = Breakpoint(-number, function=function)
             self._by_id[-number] = Placement(breakpoint, 0, catches_failure=True)
 
@@ -83,7 +98,7 @@ class Placements:
             self._adopt_wanted()
             groups: dict[Group, list[Placement]] = defaultdict(list, {g: [] for g in self._sent})
             for placement in self._by_id.values():
-                if placement.breakpoint.enabled:
+                if placement.breakpoint.enabled and not placement.unplaceable:
                     groups[placement.group].append(placement)
             for group, placements in groups.items():
                 await self._send(group, self._spots(placements))
@@ -96,6 +111,7 @@ class Placements:
                 _apply(placement, raw)
 
     def hit_by(self, stopped: Json, top: Frame | None) -> list[Placement]:
+        self.outdated |= self._by_id.pop(ENTRY, None) is not None
         live = [placement for placement in self._by_id.values() if placement.breakpoint.enabled]
         ids = stopped.get("hitBreakpointIds") or []
         named = [placement for placement in live if placement.adapter_id in ids]
@@ -106,7 +122,7 @@ class Placements:
         if top is None or "breakpoint" not in reason:
             return named
         # Two breakpoints that the debugger moved to one line are reported as one.
-        here = [p for p in live if p.group == top.path and p.verified and p.line == top.line]
+        here = [p for p in live if p.group == top.path and p.verified and _reaches(p, top)]
         return [*named, *(p for p in here if p not in named)] or [
             placement for placement in live if _is_in(placement.breakpoint.function, top)
         ]
@@ -118,13 +134,21 @@ class Placements:
             if old and old.breakpoint is breakpoint:
                 kept[breakpoint.id] = old
             elif old:
-                kept[breakpoint.id] = Placement(
-                    breakpoint, old.asked, data_id=old.data_id, hits=old.hits
-                )
+                new = Placement(breakpoint, old.asked, data_id=old.data_id, hits=old.hits)
+                kept[breakpoint.id] = self._located(new)
             elif not breakpoint.variable:
                 breakpoint.follow_text()
-                kept[breakpoint.id] = Placement(breakpoint, breakpoint.line)
+                kept[breakpoint.id] = self._located(Placement(breakpoint, breakpoint.line))
         self._by_id = kept
+
+    def _located(self, placement: Placement) -> Placement:
+        function = placement.breakpoint.function
+        try:
+            if function and (found := self._link.dialect.find_function(function)):
+                placement.stand_in, placement.asked = found
+        except UserError as error:
+            placement.unplaceable, placement.message = True, str(error)
+        return placement
 
     def _spots(self, placements: list[Placement]) -> list[_Spot]:
         dialect = self._link.dialect
@@ -133,7 +157,7 @@ class Placements:
             place: tuple[str, object] = ("line", placement.asked)
             if placement.data_id:
                 place = ("dataId", placement.data_id)
-            elif placement.breakpoint.function:
+            elif placement.breakpoint.function and not placement.stand_in:
                 place = ("name", dialect.function_name(placement.breakpoint.function))
             spots.setdefault(place, _Spot(dict([place]))).placements.append(placement)
         for spot in spots.values():
@@ -178,7 +202,16 @@ def _apply(placement: Placement, raw: Json) -> None:
     placement.adapter_id = raw.get("id")
     placement.verified = bool(raw.get("verified"))
     placement.line = raw.get("line") or placement.line or placement.asked
-    placement.message = None if placement.verified else raw.get("message")
+    is_pending = placement.verified or raw.get("reason") == "pending"
+    placement.message = None if is_pending else raw.get("message")
+
+
+def _reaches(placement: Placement, frame: Frame) -> bool:
+    """Some debuggers move a breakpoint past blank lines and comments, and do not say so."""
+    if placement.adapter_id is not None or not 0 < frame.line - placement.line < 20:
+        return placement.line == frame.line
+    skipped = lines_or_none(frame.path)[placement.line - 1 : frame.line - 1]
+    return bool(skipped) and all(re.match(r"\s*(#|//|$)", line) for line in skipped)
 
 
 def _is_in(function: str | None, frame: Frame) -> bool:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from debug_mcp_daemon.debugging.dialect import Dialect
 
 PREVIEW_CHARS = 100
+PREVIEW_ITEMS = 10
 PAGE_ITEMS = 50
 PAGE_CHARS = 2000
 MAX_LOCALS = 200
@@ -64,6 +65,8 @@ class DapValues(Values):
     )
     # A value that says nothing until it is opened: empty, an address, or an ellipsis.
     opaque = re.compile(r"|(.* @ ?)?0x[0-9a-f]+|.*\{(\.\.\.|…)\}", re.IGNORECASE)
+    # What the debugger wraps around the cause of an error.
+    error_noise = re.compile("")
     default_context = "watch"
 
     def __init__(self, dialect: Dialect) -> None:
@@ -77,7 +80,7 @@ class DapValues(Values):
         return [scope["name"] for scope in await self._scopes(frame)]
 
     async def locals(self, frame: Frame) -> list[Value]:
-        budget = _Budget()
+        budget = _Budget(keeps_parts=True)
         variables = await self._scope_variables(await self._scopes(frame), None)
         return [await self._value(raw, Query(depth=0), budget) for raw in variables[:MAX_LOCALS]]
 
@@ -100,11 +103,23 @@ class DapValues(Values):
         try:
             body = await self.dialect.request("evaluate", arguments)
         except UserError as error:
-            if self.unknown_name.search(str(error)):
-                raise UnknownName(str(error)) from None
-            raise
+            cause = self.error_noise.sub("", str(error)).strip()
+            raise (UnknownName if self.unknown_name.search(cause) else UserError)(cause) from None
         raw = body | {"name": expression, "value": body.get("result") or ""}
-        return await self._value(self.tidy(raw) or raw, Query(depth=0), _Budget(), PAGE_CHARS)
+        raw = (self.tidy(raw | {"name": "result"}) or raw) | {"name": expression}
+        width = 2 * PREVIEW_CHARS if raw.get("variablesReference") else PAGE_CHARS
+        return await self._value(raw, Query(depth=0), _Budget(), width)
+
+    async def holder(self, frame: Frame, path: list[str]) -> Json:
+        """The arguments that name a variable by what holds it: its parent, or else its scope."""
+        scopes = await self._scopes(frame)
+        *outer, last = path
+        for parent in [await self._follow(scopes, Query(path=outer))] if outer else scopes:
+            body = await self.dialect.request("variables", _reference(parent))
+            for raw in body.get("variables") or []:
+                if valuepath.bare(raw["name"]).removeprefix("::") == valuepath.bare(last):
+                    return _reference(parent) | {"name": raw["name"]}
+        raise UserError(f"This frame has no {valuepath.join(*path)}.")
 
     async def _scopes(self, frame: Frame) -> list[Json]:
         body = await self.dialect.request("scopes", {"frameId": frame.id})
@@ -114,13 +129,14 @@ class DapValues(Values):
         names = [scope["name"] for scope in scopes]
         if name is None:
             chosen = [scope for scope in scopes if self.local_scopes.search(scope["name"])]
+            chosen = chosen or [s for s in scopes[:1] if s.get("presentationHint") != "registers"]
         else:
             chosen = [scope for scope in scopes if scope["name"].lower().startswith(name.lower())]
             if not chosen:
                 raise UserError(f"No scope {name!r} here. There are: {', '.join(names)}.")
         # Inner scopes come first, and their variables shadow the outer ones.
         variables: dict[str, Json] = {}
-        for scope in chosen or scopes[:1]:
+        for scope in chosen:
             for raw in await self.children(scope):
                 variables.setdefault(raw["name"], raw)
         return list(variables.values())
@@ -129,7 +145,7 @@ class DapValues(Values):
         """The children from `start` on; at least `count` of them, where there are that many."""
         if not parent.get("variablesReference"):
             return []
-        arguments = {"variablesReference": parent["variablesReference"]}
+        arguments = _reference(parent)
         if count and (total := parent.get("indexedVariables")):
             if start >= total:
                 return []
@@ -169,13 +185,18 @@ class DapValues(Values):
         elif query.depth and budget.spend():
             children = await self.children(raw, query.start, query.count or PAGE_ITEMS)
             await self._fill(value, children, value.length, query, budget)
-            value.value = _shorten(text, width)
+            value.value = _shorten(text, width) or "{}"
         elif self.opaque.fullmatch(text) and budget.spend():
-            children = await self.children(raw, 0, 10)
-            await self._fill(value, children, value.length, Query(count=10), _Budget(2))
-            value.value = _preview(value, width) or text
+            children = await self.children(raw, 0, PREVIEW_ITEMS)
+            inner = _Budget(
+                PREVIEW_ITEMS // 2 if budget.nesting < 2 else 0, nesting=budget.nesting + 1
+            )
+            await self._fill(value, children, value.length, Query(count=PREVIEW_ITEMS), inner)
+            value.value = _preview(value, width) or text or "{}"
+            if not budget.keeps_parts:
+                value.children = value.more = value.next = None
         else:
-            value.value = _shorten(text, width)
+            value.value = _shorten(text, width) or "{...}"
             value.digest = hash(text)
         return value
 
@@ -193,10 +214,17 @@ class DapValues(Values):
 @dataclass
 class _Budget:
     left: int = MAX_OPENED
+    # Whether what was opened for a preview stays in the value, to tell later what changed.
+    keeps_parts: bool = False
+    nesting: int = 0
 
     def spend(self) -> bool:
         self.left -= 1
         return self.left >= 0
+
+
+def _reference(parent: Json) -> Json:
+    return {"variablesReference": parent.get("variablesReference", 0)}
 
 
 def _pick(variables: list[Json], step: str, owner: str) -> Json:
@@ -220,7 +248,12 @@ def _cut(value: Value, start: int, count: int) -> None:
 
 def _preview(value: Value, width: int) -> str:
     children = value.children or []
-    is_list = all(child.name == f"[{index}]" for index, child in enumerate(children))
+    names = [child.name for child in children]
+    if names and names in (["first", "second"], [f"__{index}" for index in range(len(names))]):
+        return _shorten(f"({', '.join(child.value for child in children)})", width)
+    if len(names) == 1 and names[0].startswith("*"):
+        return f"-> {children[0].value}"
+    is_list = names == [f"[{index}]" for index in range(len(names))]
     parts: list[str] = []
     for child in children:
         part = child.value if is_list else f"{child.name}={child.value}"
@@ -229,4 +262,5 @@ def _preview(value: Value, width: int) -> str:
         parts.append(part)
     if hidden := len(children) - len(parts) + (value.more or 0):
         parts.append("..." if is_list else f"+{hidden} more")
-    return ("[{}]" if is_list else "{{{}}}").format(", ".join(parts)) if parts else ""
+    text = _shorten(", ".join(parts), width + 20)
+    return ("[{}]" if is_list else "{{{}}}").format(text) if parts else ""

@@ -14,7 +14,8 @@ import psutil
 from anyio.abc import TaskGroup
 
 from debug_mcp_daemon import Json
-from debug_mcp_daemon.adapters.adapter import Adapter, Opening
+from debug_mcp_daemon.adapters import running
+from debug_mcp_daemon.adapters.adapter import CLIENT, Adapter, Opening
 from debug_mcp_daemon.adapters.stage import Stage, signal_name
 from debug_mcp_daemon.dap.connection import Connection, Disconnected
 from debug_mcp_daemon.debugging.backend import Link
@@ -29,17 +30,6 @@ START_SECONDS = 600
 # `exited` may follow `terminated`, or never come.
 LATE_EXIT_SECONDS = 0.2
 LOST_DEBUGGER_SECONDS = 2.0
-
-_CLIENT = {
-    "clientID": "debug-mcp",
-    "linesStartAt1": True,
-    "columnsStartAt1": True,
-    "pathFormat": "path",
-    "supportsVariableType": True,
-    "supportsVariablePaging": True,
-    "supportsRunInTerminalRequest": True,
-    "supportsStartDebuggingRequest": True,
-}
 
 
 @dataclass(frozen=True)
@@ -72,19 +62,23 @@ class DapLink(Link):
 
     async def run(self, session: Session) -> None:
         self._session = session
+        self.dialect.output = session.output
         self._stage = Stage(self._site.supervisor, self._site.folders, session, self._adopt)
         self._site.tasks.start_soon(self._hold_stage, held := anyio.Event())
         try:
             with anyio.CancelScope(shield=True):
                 await held.wait()
-            async with anyio.create_task_group() as tasks:
+            async with anyio.create_task_group() as self._tasks:
                 with anyio.move_on_after(START_SECONDS) as starting:
-                    connection = await self._start(tasks)
+                    connection = await self._start_or_explain()
                 if starting.cancelled_caught:
                     raise UserError(f"{self.adapter} did not start within {START_SECONDS} s.")
                 await session.begin()
                 await self._until_over(connection)
-                tasks.cancel_scope.cancel()
+                self._tasks.cancel_scope.cancel()
+        except* UserError:
+            session.output.write_bytes(self._stage.last_words)
+            raise
         finally:
             if self._left_running:
                 self._stage.release_after(self._until_process_ends)
@@ -108,9 +102,13 @@ class DapLink(Link):
         return DapLink(self._site, self._adapter, self.target, self.name)
 
     async def send_input(self, text: str, eof: bool, interrupt: bool) -> None:
-        if self._connection is None or self._stage.program is None:
+        if self._connection and self._stage.program:
+            return await self._stage.program.send_input(text, eof, interrupt)
+        if not (self._connection and self._stage.console):
             return await super().send_input(text, eof, interrupt)
-        return await self._stage.program.send_input(text, eof, interrupt)
+        if interrupt:
+            raise UserError(f"{self.adapter} takes an interrupt for itself. Use pause_execution.")
+        return await self._stage.console.send(text, eof)
 
     async def _hold_stage(self, held: anyio.Event) -> None:
         self._site.stages.add(self._stage)
@@ -119,19 +117,34 @@ class DapLink(Link):
         finally:
             self._site.stages.discard(self._stage)
 
-    async def _start(self, tasks: TaskGroup) -> Connection:
+    async def _start_or_explain(self) -> Connection:
+        traced = self.pid if self.target and self._adapter.attaches_with_ptrace else None
+        if traced:
+            running.check_traceable(traced)
+        try:
+            return await self._start()
+        except Disconnected:
+            await anyio.sleep(LATE_EXIT_SECONDS)  # for its last words
+            raise UserError(f"{self.adapter} closed its connection as it started.") from None
+        except UserError as error:
+            raise UserError(f"{error}{running.ptrace_advice() if traced else ''}") from None
+
+    async def _start(self) -> Connection:
         if self.target:
-            self._opening = await self._adapter.open(self.target, self._stage)
+            config, warnings = self._adapter.vet(self.target.adapter_config)
+            self._session.notes += warnings
+            target = replace(self.target, adapter_config=config)
+            self._opening = await self._adapter.open(target, self._stage)
         opening = self._opening
         assert opening, "a child is given its opening by `_adopt`"
         self.endpoint = opening.endpoint
         connection = self._connection = Connection(
             self._stage.own(opening.stream),
             self._on_event,
-            lambda request: tasks.start_soon(self._answer, connection, request),
+            lambda request: self._tasks.start_soon(self._answer, connection, request),
         )
-        tasks.start_soon(connection.read)
-        self.capabilities |= await self.request("initialize", _CLIENT | {"adapterID": self.adapter})
+        self._tasks.start_soon(connection.read)
+        self.capabilities |= await self.request("initialize", CLIENT | {"adapterID": self.adapter})
         # Some debuggers answer the launch at once, others only after `configurationDone`.
         launch = await connection.send(opening.command, opening.arguments)
 
@@ -147,7 +160,20 @@ class DapLink(Link):
             if self.dialect.supports("configurationDone"):
                 await self.request("configurationDone", {})
             await launch.body()
+        await self._feed()
         return connection
+
+    async def _feed(self) -> None:
+        """Give `stdin` to a program that its debugger started, and so has opened its input."""
+        launch, console = self.target, self._stage.console
+        if not isinstance(launch, Launch) or self._stage.program:
+            return
+        if console and launch.stdin is not None:
+            self._stage.tasks.start_soon(console.feed, launch.stdin)
+        elif not console and (launch.stdin is not None or launch.terminal):
+            self._stage.note(
+                f"stdin and terminal were not applied: {self.adapter} starts the program"
+            )
 
     async def _until_over(self, connection: Connection) -> None:
         if program := self._stage.program:
@@ -161,6 +187,8 @@ class DapLink(Link):
             raise UserError(f"{self.adapter} closed its connection: it may have crashed.")
         with anyio.move_on_after(LATE_EXIT_SECONDS):
             await first_of(self._events["exited"].wait, connection.closed.wait)
+        if status := await self.dialect.exit_status():
+            self._session.on_event("exited", status)
 
     async def _fail_if_lost(self, connection: Connection) -> NoReturn:
         """Fails if the program outlives its debugger, unless it goes on as a child session."""
@@ -180,9 +208,18 @@ class DapLink(Link):
                 await anyio.sleep(1)
 
     def _on_event(self, name: str, body: Json) -> None:
-        self._session.on_event(name, body)
+        if name == "stopped" and self.dialect.takes_first_look(body):
+            self._tasks.start_soon(self._look_first, body)
+        else:
+            self._session.on_event(name, body)
         if name in self._events:
             self._events[name].set()
+
+    async def _look_first(self, stopped: Json) -> None:
+        with suppress(UserError):
+            if await self.dialect.carry_on(stopped):
+                return
+        self._session.on_event("stopped", stopped)
 
     async def _answer(self, connection: Connection, request: Json) -> None:
         arguments = request.get("arguments") or {}
@@ -190,7 +227,7 @@ class DapLink(Link):
         try:
             match request.get("command"):
                 case "runInTerminal" if isinstance(self.target, Launch):
-                    body = await self._run_in_terminal(self.target, arguments)
+                    body = await self._stage.run_in_terminal(self.target, arguments)
                 case "startDebugging":
                     opening = await self._adapter.open_child(arguments, self._stage)
                     self._adopt(opening, opening.arguments.get("name") or "child")
@@ -200,15 +237,10 @@ class DapLink(Link):
             return await connection.respond(request, {}, str(error))
         return await connection.respond(request, body)
 
-    async def _run_in_terminal(self, launch: Launch, arguments: Json) -> Json:
-        changed = {**launch.env, **(arguments.get("env") or {})}
-        env = {name: value for name, value in changed.items() if value is not None}
-        launch = replace(launch, env=env, cwd=Path(arguments.get("cwd") or launch.cwd))
-        return {"processId": (await self._stage.start_program(arguments["args"], launch)).pid}
-
     def _adopt(self, opening: Opening, name: str) -> None:
         child = DapLink(self._site, self._adapter, None, name)
         child._opening, child.attached = opening, self.attached
+        child.dialect.target = self.dialect.target
         self._session.debugger.adopt(child, parent=self._session)
 
 

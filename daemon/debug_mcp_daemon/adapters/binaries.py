@@ -1,0 +1,59 @@
+"""What a compiled program says about itself."""
+
+import mmap
+import struct
+from contextlib import suppress
+from pathlib import Path
+
+_ELF = b"\x7fELF"
+_OTHER_FORMATS = (b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ")  # Mach-O, universal, PE
+_DEBUG_SECTIONS = {b".debug_info", b".zdebug_info", b".gnu_debuglink"}
+
+
+def is_binary(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(4).startswith((_ELF, *_OTHER_FORMATS))
+    return False
+
+
+def is_go(path: Path) -> bool:
+    sections = _section_names(path)
+    return b".gopclntab" in sections if sections else _contains(path, b"\xff Go buildinf:")
+
+
+def is_rust(path: Path) -> bool:
+    return _contains(path, b"rust_begin_unwind")
+
+
+def lacks_debug_info(path: Path) -> bool:
+    """Only ELF files can be sure to: the other formats keep it in a separate file."""
+    sections = _section_names(path)
+    return bool(sections) and sections.isdisjoint(_DEBUG_SECTIONS)
+
+
+def _contains(path: Path, text: bytes) -> bool:
+    with suppress(OSError):
+        if is_binary(path):
+            with (
+                path.open("rb") as file,
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+            ):
+                return data.rfind(text) >= 0
+    return False
+
+
+def _section_names(path: Path) -> set[bytes]:
+    """Of a little-endian, 64-bit ELF file. Empty for any other."""
+    if not is_binary(path):
+        return set()
+    with suppress(OSError, ValueError, OverflowError, struct.error), path.open("rb") as file:
+        header = file.read(64)
+        if header.startswith(_ELF + b"\x02\x01"):
+            table, entry_size, names_index = struct.unpack("<40xQ10xH2xH", header)
+            file.seek(table + entry_size * names_index)
+            start, size = struct.unpack("<24xQQ", file.read(40))
+            file.seek(start)
+            return set(file.read(min(size, 1 << 20)).split(b"\0")) if table else set()
+    return set()

@@ -1,0 +1,83 @@
+"""Input and output for a program that its debugger starts, offered as two paths to open.
+
+The output is a pseudo-terminal, because C buffers what it writes to a pipe, and a stop would
+then show none of it. The input is a FIFO, which neither echoes nor limits a line's length.
+"""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import anyio
+
+from debug_mcp_registry.errors import UserError
+
+if sys.platform != "win32":
+    import termios
+
+END_OF_FILE = b"\x04"
+
+
+class Console:
+    def __init__(self, folder: Path, terminal: bool, write: Callable[[bytes], None]) -> None:
+        self._write = write
+        self._terminal = terminal
+        self._master, self._slave = os.openpty()
+        self.output = self.input = os.ttyname(self._slave)
+        self._input: int | None = self._master
+        if not terminal:
+            self.input = str(folder / "stdin")
+            os.mkfifo(self.input)
+            # For reading too, so that neither this nor the program's open waits for the other.
+            self._input = os.open(self.input, os.O_RDWR | os.O_NONBLOCK)
+            modes = termios.tcgetattr(self._slave)
+            modes[1] &= ~termios.OPOST
+            termios.tcsetattr(self._slave, termios.TCSANOW, modes)
+        os.set_blocking(self._master, False)
+        self._writing = anyio.Lock()
+
+    async def copy_output(self) -> None:
+        try:
+            while True:
+                await anyio.wait_readable(self._master)
+                self._read()
+        finally:
+            # A process that is still printing must not keep us here.
+            for _ in range(64):
+                self._read()
+            self._close_input()
+            for descriptor in (self._master, self._slave):
+                anyio.notify_closing(descriptor)
+                os.close(descriptor)
+
+    async def send(self, text: str, eof: bool) -> None:
+        data = text.encode(errors="replace")
+        if eof and self._terminal:
+            data += END_OF_FILE * (1 if text.endswith("\n") or not text else 2)
+        async with self._writing:
+            if self._input is None:
+                raise UserError("The program's input is closed.")
+            with suppress(anyio.ClosedResourceError):
+                while data and self._input is not None:
+                    await anyio.wait_writable(self._input)
+                    with suppress(BlockingIOError):
+                        data = data[os.write(self._input, data) :]
+            if eof and not self._terminal:
+                self._close_input()
+
+    async def feed(self, text: str) -> None:
+        """Write the whole input, once the program is there to read it."""
+        with suppress(UserError):
+            await self.send(text, eof=True)
+
+    def _read(self) -> None:
+        with suppress(OSError):
+            self._write(os.read(self._master, 1 << 16))
+
+    def _close_input(self) -> None:
+        descriptor, self._input = self._input, None
+        if descriptor not in (None, self._master):
+            anyio.notify_closing(descriptor)
+            os.close(descriptor)

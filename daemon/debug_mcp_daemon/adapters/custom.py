@@ -1,0 +1,102 @@
+"""Any other debugger, described by an `[adapters.NAME]` table in the settings."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from anyio.abc import ByteStream
+
+from debug_mcp_daemon import Json
+from debug_mcp_daemon.adapters import connecting
+from debug_mcp_daemon.adapters.adapter import Adapter, Opening
+from debug_mcp_daemon.adapters.finding import configured_command
+from debug_mcp_daemon.adapters.stage import Stage
+from debug_mcp_daemon.debugging.breakpoints import Breakpoint
+from debug_mcp_daemon.debugging.dialect import Dialect
+from debug_mcp_daemon.debugging.model import Value
+from debug_mcp_daemon.debugging.target import Attach, Launch
+from debug_mcp_registry.errors import UserError, did_you_mean
+
+PORT = "${port}"
+_KEYS: dict[str, tuple[Any, str]] = {
+    "command": (str | list, "a path, or a list of words"),
+    "host": (str, "a host name"),
+    "port": (int, "a number"),
+    "suffixes": (list, 'a list such as [".sh"]'),
+    "launch": (dict, "a table"),
+    "attach": (dict, "a table"),
+}
+
+
+class CustomDialect(Dialect):
+    def native_options(self, breakpoint: Breakpoint, proven: bool) -> Json | None:
+        """An unknown debugger may read a condition unlike an expression, so the host decides."""
+        return None if breakpoint.has_options else {}
+
+    def is_true(self, value: Value) -> bool:
+        if not re.fullmatch(r"true|false|nil|null|none|-?\d+", value.value, re.IGNORECASE):
+            raise UserError(f"it gave {value.value[:40]!r}, which is neither true nor false")
+        return super().is_true(value)
+
+
+class Custom(Adapter):
+    dialect = CustomDialect
+    attaches_with_ptrace = False
+
+    def __init__(self, name: str, settings: Json) -> None:
+        super().__init__(settings)
+        self.name = name
+
+    def claims(self, target: Launch | Attach) -> bool:
+        suffixes = self.settings.get("suffixes")
+        return bool(
+            target.program and isinstance(suffixes, list) and target.program.suffix in suffixes
+        )
+
+    def locate(self, env: Mapping[str, str]) -> str:
+        table = f"[adapters.{self.name}]"
+        for key, value in self.settings.items():
+            if key not in _KEYS:
+                raise UserError(f"{table} has an unknown key {key!r}.{did_you_mean(key, _KEYS)}")
+            if not isinstance(value, _KEYS[key][0]):
+                raise UserError(f"{key} in {table} must be {_KEYS[key][1]}, not {value!r}.")
+        if command := configured_command(self.name, self.settings, env):
+            return command[0]
+        if 0 < self.settings.get("port", 0) < 65536:
+            return f"{self.settings.get('host', connecting.LOOPBACK)}:{self.settings['port']}"
+        raise UserError(f"{table} needs a command, or the port of a debugger that listens.")
+
+    async def open(self, target: Launch | Attach, stage: Stage) -> Opening:
+        place = self.locate(target.env)
+        stream = await self._reach(target, stage)
+        endpoint = None if "command" in self.settings else place
+        arguments: Json = {"program": str(target.program)} if target.program else {}
+        if isinstance(target, Launch):
+            if target.test:
+                raise UserError(f"{self.name} cannot pick out a test. Give program and args.")
+            arguments |= {"args": list(target.args), "cwd": str(target.cwd)}
+            arguments |= {"env": dict(target.env), "stopOnEntry": target.stop_on_entry}
+            arguments |= self.settings.get("launch", {}) | target.adapter_config
+            return Opening(stream, "launch", arguments, endpoint)
+        if target.pid:
+            arguments |= {"pid": target.pid, "processId": target.pid}
+        elif target.port:
+            arguments |= {"host": target.host, "port": target.port}
+        else:
+            arguments["coreFile"] = str(target.core)
+        if target.source_paths:
+            stage.note(f"source_paths is not applied: give {self.name}'s own key in adapter_config")
+        arguments |= self.settings.get("attach", {}) | target.adapter_config
+        return Opening(stream, "attach", arguments, endpoint)
+
+    async def _reach(self, target: Launch | Attach, stage: Stage) -> ByteStream:
+        command = configured_command(self.name, self.settings, target.env)
+        port = self.settings.get("port")
+        if command is None:
+            host = self.settings.get("host", connecting.LOOPBACK)
+            return await connecting.connect(host, port or 0, f"Start {self.name} there first.")
+        if not (port or any(PORT in word for word in command)):
+            return await connecting.over_stdio(stage, command, target)
+        port = port or connecting.free_port()
+        argv = [word.replace(PORT, str(port)) for word in command]
+        return await connecting.start_server(stage, argv, target, port)

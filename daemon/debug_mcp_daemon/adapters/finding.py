@@ -1,0 +1,90 @@
+"""Where a debugger is installed: by setting, on PATH, in Mason's folder or in an editor's."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from debug_mcp_daemon import Json
+from debug_mcp_registry.errors import UserError
+
+MASON = ".local/share/nvim/mason"
+EXTENSIONS = [
+    f"{editor}/extensions"
+    for editor in (".vscode", ".vscode-server", ".vscode-oss", ".cursor", ".windsurf")
+]
+
+
+def configured_command(name: str, settings: Json, env: Mapping[str, str]) -> list[str] | None:
+    """The `command` of `[adapters.NAME]`: a program, or a program and its arguments."""
+    command = settings.get("command")
+    if command is None:
+        return None
+    words = [command] if isinstance(command, str) else command
+    if not (isinstance(words, list) and words and all(isinstance(word, str) for word in words)):
+        raise UserError(f"command in [adapters.{name}] must be a path, or a list of words.")
+    path = Path(words[0]).expanduser()
+    program = on_path(str(path), env) or (path.is_absolute() and path.is_file() and str(path))
+    if not program:
+        raise UserError(f"{words[0]}, the command in [adapters.{name}], was not found.")
+    return [program, *words[1:]]
+
+
+def on_path(program: str, env: Mapping[str, str]) -> str | None:
+    return shutil.which(program, path=env.get("PATH", os.defpath))
+
+
+def require(program: str, env: Mapping[str, str]) -> str:
+    if found := on_path(program, env):
+        return found
+    raise UserError(f"{program} is not on PATH. Install it, or add its folder to PATH in env.")
+
+
+def installations(program: str, env: Mapping[str, str], elsewhere: Iterable[str] = ()) -> list[str]:
+    """Every copy of a program, likeliest first. Versioned names such as `lldb-dap-19` count."""
+    folders = [Path(folder) for folder in env.get("PATH", "").split(os.pathsep)]
+    found = [on_path(program, env)]
+    found += [
+        str(path)
+        for path in newest_first(
+            path
+            for folder in folders
+            if folder.is_absolute()
+            for path in folder.glob(f"{program}-[0-9]*")
+        )
+    ]
+    found += map(str, matching([f"{MASON}/bin/{program}", *elsewhere], env))
+    return list(dict.fromkeys(path for path in found if path and os.access(path, os.X_OK)))
+
+
+def matching(patterns: Iterable[str], env: Mapping[str, str]) -> list[Path]:
+    """The files that match globs, which are absolute or start from the home folder."""
+    home = Path(env.get("HOME") or env.get("USERPROFILE") or Path.home())
+    found = []
+    for pattern in patterns:
+        base = Path(Path(pattern).anchor or home)
+        found += newest_first(base.glob(pattern.removeprefix(Path(pattern).anchor)))
+    return found
+
+
+def newest_first(paths: Iterable[Path]) -> list[Path]:
+    return sorted(paths, key=lambda path: [*map(int, re.findall(r"\d+", str(path)))], reverse=True)
+
+
+def nearest(name: str, start: Path) -> Path | None:
+    """The file with this name in `start` or the closest folder above it."""
+    return next(
+        (folder / name for folder in (start, *start.parents) if (folder / name).exists()), None
+    )
+
+
+def runs_with(script: Path, interpreter: str) -> bool:
+    """Whether the script's `#!` line names this interpreter."""
+    with suppress(OSError):
+        if script.is_file():
+            with script.open("rb") as file:
+                line = file.readline(200)
+            return line.startswith(b"#!") and interpreter.encode() in line
+    return False

@@ -1,0 +1,107 @@
+"""Delve's quirks."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from debug_mcp_daemon import Json
+from debug_mcp_daemon.adapters.go.values import GoValues
+from debug_mcp_daemon.adapters.stage import signal_name
+from debug_mcp_daemon.adapters.stepping import SteppingDialect
+from debug_mcp_daemon.debugging.backend import Link
+from debug_mcp_daemon.debugging.model import Frame, Raised, Thread
+from debug_mcp_daemon.debugging.target import ExceptionMode, Launch
+from debug_mcp_registry.errors import UserError
+
+_TEST_FAILS = "testing.(*common).Fail"
+_EXITED = re.compile(r"Process \d+ has exited with status (-?\d+)")
+_CHATTER = re.compile(r"Type 'dlv help'|Building |Detaching|Process \d+ has exited")
+
+
+class GoDialect(SteppingDialect):
+    suffixes = (".go", ".s")
+    library_paths = re.compile(r"/pkg/mod/|/vendor/|_testmain\.go$")
+    values: GoValues
+
+    def __init__(self, link: Link) -> None:
+        super().__init__(link)
+        self.values = GoValues(self)
+        self._exit_code: int | None = None
+        self._leaving: tuple[int, list[str]] = (0, [])
+
+    def entry_function(self) -> str | None:
+        return "main.main"
+
+    def exception_functions(self, mode: ExceptionMode) -> list[str]:
+        is_test = isinstance(self.target, Launch) and self.target.test and mode != "none"
+        # The test runner recovers a panic, marks the test as failed and panics again.
+        return [
+            *(["runtime.gopanic"] if mode == "all" else []),
+            *([_TEST_FAILS] if is_test else []),
+        ]
+
+    def exception_filters(self, mode: ExceptionMode) -> list[str]:
+        return super().exception_filters(mode) or []
+
+    def event(self, name: str, body: Json) -> tuple[str, Json] | None:
+        if name == "output":
+            text = body.get("output") or ""
+            if body.get("category") == "console" and (exited := _EXITED.match(text)):
+                self._exit_code = int(exited[1])
+            if body.get("category") != "stderr" and _CHATTER.match(text):
+                return None
+            body = body | {"output": re.sub(r"^> \[Go \d+\]: (?=<<)", "", text)}
+        return super().event(name, body)
+
+    async def exit_status(self) -> Json | None:
+        # It says how the program ended only as it disconnects.
+        with suppress(UserError):
+            await self.request("disconnect", {}, seconds=2)
+        code = self._exit_code
+        return None if code is None else {"exitCode": code, "signal": signal_name(code)}
+
+    def frame(self, raw: Json) -> Frame | None:
+        frame = super().frame(raw)
+        if frame and frame.path and _is_standard_library(frame.path.parent):
+            return replace(frame, library=not self.target or self.target.just_my_code)
+        return frame
+
+    async def threads(self) -> list[Thread]:
+        # A name such as `* [Go 1] main.main (Thread 77)` only repeats the id and the stack.
+        return [replace(thread, name="goroutine") for thread in await super().threads()]
+
+    async def exception(self, stopped: Json, frames: Sequence[Frame]) -> Raised | None:
+        functions = [frame.function for frame in frames]
+        if self.is_core:
+            return Raised("core dump")
+        if "runtime.gopanic" in functions and stopped.get("reason") != "exception":
+            panic = await self.values.evaluate(frames[functions.index("runtime.gopanic")], "e")
+            return Raised("panic", panic.value)
+        if functions[:1] == [_TEST_FAILS]:
+            said = re.findall(r"^ +\S+\.go:\d+: (.*)", await self.recent_output(), re.MULTILINE)
+            explained = any(re.search(r"\)\.(Error|Fatal)f?$", name) for name in functions)
+            return Raised("test failed", said[-1] if said and explained else "")
+        if self.target and self.target.break_on_exceptions == "none":
+            return None
+        return Raised(stopped.get("description") or "panic", (stopped.get("text") or "").strip('"'))
+
+    async def begin_step_out(self, thread: int) -> str:
+        frames = await self.stack(thread)
+        self._leaving = (len(frames), await self.values.result_types(frames[0]) if frames else [])
+        return "stepOut"
+
+    async def finish_step_out(self, frames: list[Frame], steps: int) -> str | None:
+        depth, types = self._leaving
+        if len(frames) == depth - 1:
+            await self.values.read_results(frames[0], types)
+        return None
+
+
+@lru_cache(maxsize=1024)
+def _is_standard_library(folder: Path) -> bool:
+    return any(
+        above.name == "src" and (above / "runtime/proc.go").exists() for above in folder.parents
+    )

@@ -1,0 +1,165 @@
+"""js-debug's quirks."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from debug_mcp_daemon import Json
+from debug_mcp_daemon.adapters.definitions import find_definition
+from debug_mcp_daemon.adapters.stepping import CarriedValues, SteppingDialect
+from debug_mcp_daemon.debugging.backend import Link
+from debug_mcp_daemon.debugging.breakpoints import LOG_MARK, Breakpoint, log_mark, split_message
+from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS
+from debug_mcp_daemon.debugging.model import RETURNED, Frame, Raised
+from debug_mcp_daemon.debugging.source import lines_or_none
+from debug_mcp_daemon.debugging.target import Launch
+
+# How many statements a step out walks, in the hope of seeing the return value.
+MAX_WALK = 12
+_FAILED_ASSERTION = (
+    "error?.code === 'ERR_ASSERTION' || /Assertion/.test(error?.name) || !!error?.matcherResult"
+)
+_MODIFIERS = r"(?:(?:export|default|async|static|get|set|public|private|protected|override)\s+)*"
+
+
+class _Values(CarriedValues):
+    # A closure without a name is the module's, which is mostly imports.
+    local_scopes = re.compile(r"local|block|catch|closure \(", re.IGNORECASE)
+    error_noise = re.compile(r"^Uncaught |\n\s+at .*")
+
+    def tidy(self, raw: Json) -> Json | None:
+        name, text, kind = raw["name"], raw.get("value") or "", raw.get("type")
+        if name in ("[[Prototype]]", "__proto__", "__dirname", "__filename"):
+            return None
+        if name == "this" and text in ("global", "undefined", "Object", "{}"):
+            return None
+        if (name, kind) in (("module", "Module"), ("require", "Function")) or (name, text) == (
+            "exports",
+            "{}",
+        ):
+            return None
+        tidied = raw | {"name": RETURNED if name == "Return value" else name}
+        if kind == "Function":
+            return tidied | {
+                "value": text.partition("\n")[0].removesuffix(" {"),
+                "variablesReference": 0,
+            }
+        if counted := re.match(r"\((\d+)\) (?=\[)", text):
+            return tidied | {
+                "value": text[counted.end() :].replace("…]", "...]"),
+                "indexedVariables": int(counted[1]),
+            }
+        return tidied | {"type": None if kind == text else kind}
+
+
+class JsDialect(SteppingDialect):
+    suffixes = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+    library_paths = re.compile("/node_modules/")
+    enters_libraries = False
+    clutter = re.compile(
+        rb"(Debugger attached\.|Waiting for the debugger to disconnect\.\.\.|Debugger ending on ws:.*"
+        rb"|For help, see: https://nodejs\.org/\S*)\r?\n"
+    )
+
+    def __init__(self, link: Link) -> None:
+        super().__init__(link)
+        self.values = _Values(self)
+        self._leaving: list[Frame] | None = None
+
+    async def request(
+        self, command: str, arguments: Json | None = None, seconds: float = REQUEST_SECONDS
+    ) -> Json:
+        is_test = isinstance(self.target, Launch) and self.target.test
+        if (
+            command == "setExceptionBreakpoints"
+            and is_test
+            and arguments == {"filters": ["uncaught"]}
+        ):
+            # The runner catches a test's failure.
+            failures = {"filterId": "all", "condition": _FAILED_ASSERTION}
+            arguments = {"filters": ["uncaught"], "filterOptions": [failures]}
+        body = await super().request(command, arguments, seconds)
+        if command == "setBreakpoints":
+            for answer in body.get("breakpoints") or []:
+                answer["message"] = None  # only ever that its script has yet to load
+        return body
+
+    def event(self, name: str, body: Json) -> tuple[str, Json] | None:
+        # What the program logs reaches us on its own stdout too.
+        is_ours = isinstance(self.target, Launch) and not self.link.shared
+        if name == "output" and is_ours and not LOG_MARK.search(body.get("output") or ""):
+            return None
+        return super().event(name, body)
+
+    def native_options(self, breakpoint: Breakpoint, proven: bool) -> Json | None:
+        options = super().native_options(breakpoint, proven)
+        if not (options and breakpoint.log_message):
+            return options
+        # Its own logpoints print to the program's stdout. This console reaches only the debugger.
+        parts = split_message(breakpoint.log_message)
+        template = log_mark(breakpoint.id) + "%O".join(
+            text.replace("%", "%%") for text in parts[::2]
+        )
+        values = "".join(f", ({expression})" for expression in parts[1::2])
+        log = f"(console.context?.() ?? console).log({json.dumps(template)}{values})"
+        return {"condition": f"(({breakpoint.condition or 'true'}) && {log}, false)"}
+
+    def find_function(self, name: str) -> tuple[Path, int] | None:
+        return self.target and find_definition(name, self.target, self.suffixes, _definitions)
+
+    def frame(self, raw: Json) -> Frame | None:
+        frame = None if raw.get("presentationHint") == "label" else super().frame(raw)
+        return frame and replace(frame, function=re.sub(r"^(global|Object)\.", "", frame.function))
+
+    async def exception(self, stopped: Json, frames: Sequence[Frame]) -> Raised | None:
+        info = await self.request("exceptionInfo", {"threadId": stopped["threadId"]})
+        text = re.sub(r"\n\s+at .*", "", info.get("exceptionId") or stopped.get("text") or "")
+        if named := re.match(r"([\w$]+)(?: \[\w+\])?: (.*)", text, re.DOTALL):
+            return Raised(named[1], " ".join(named[2].split()))
+        return Raised("exception", text)
+
+    async def begin_step_out(self, thread: int) -> str:
+        # V8 shows a return value only at the function's very end, and cannot run to there.
+        self._leaving = None if self.values.returning else await self.stack(thread)
+        return "next" if self._leaving else "stepOut"
+
+    async def finish_step_out(self, frames: list[Frame], steps: int) -> str | None:
+        top, leaving = frames[0], self._leaving
+        if not leaving or len(frames) < len(leaving) or top.function != leaving[0].function:
+            return None
+        if re.search(r"return|=>|\}", "".join(lines_or_none(top.path)[top.line - 1 : top.line])):
+            await self.values.locals(top)
+        if self.values.returning or steps >= MAX_WALK:
+            self._leaving = None
+            return "stepOut"
+        return "next"
+
+
+def _definitions(lines: Sequence[str], name: str) -> Iterator[tuple[int, int]]:
+    name = re.escape(name)
+    start = re.compile(
+        rf"\s*{_MODIFIERS}(?:function\b[\s*]*{name}\s*[(<]"
+        rf"|(?:(?:const|let|var)\s+|[\w$.]+\.)?{name}\s*(?::[^=]+)?[=:]\s*(?:async\s*)?"
+        rf"(?:function\b|(?:<.*>)?\((?:[^()]*\)[^()]*=>|$)|[\w$]+\s*=>)"
+        rf"|\*?{name}\s*(?:<.*>)?\([^()'\"`]*\)\s*(?::[^=;]+)?\{{)"
+    )
+    for index, line in enumerate(lines):
+        if len(line) > 500 or not start.match(line):
+            continue
+        # The body starts after the parameters, which may take several lines.
+        for last in range(index, min(index + 20, len(lines))):
+            code = re.sub(r"\s*//.*", "", lines[last]).rstrip()
+            head = "".join(lines[index:last]) + code
+            if head.count("(") > head.count(")"):
+                continue
+            if code.endswith(("{", "=>")):
+                yield index, last + 2
+            elif (
+                "function" in head.partition("(")[0].split()[:3]
+                and code.endswith("}")
+                and "=" not in head.partition("(")[0]
+            ):
+                yield index, last + 1
+            break

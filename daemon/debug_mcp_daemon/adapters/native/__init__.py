@@ -1,0 +1,1 @@
+"""C, C++ and Rust, under lldb-dap or GDB."""

@@ -1,0 +1,152 @@
+"""What lldb-dap and GDB share: the programs they take, and how those programs fail."""
+
+import os
+import re
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from debug_mcp_daemon import Json
+from debug_mcp_daemon.adapters import binaries
+from debug_mcp_daemon.adapters.adapter import Adapter, Opening
+from debug_mcp_daemon.adapters.finding import on_path
+from debug_mcp_daemon.adapters.native import building
+from debug_mcp_daemon.adapters.stage import Stage
+from debug_mcp_daemon.debugging.dialect import Dialect
+from debug_mcp_daemon.debugging.model import Frame, Raised
+from debug_mcp_daemon.debugging.target import Attach, ExceptionMode, Launch
+from debug_mcp_daemon.debugging.values import DapValues
+from debug_mcp_registry.errors import UserError
+
+# Programs get these in the ordinary course of things, and both debuggers would stop at each.
+HARMLESS_SIGNALS = ("SIGPIPE", "SIGUSR1", "SIGUSR2", "SIGHUP")
+LIBRARY_FUNCTIONS = r"^<?(std|core|alloc|__gnu_cxx)::"
+
+_PANIC = re.compile(
+    r"panicked at [^\n]*:\n(.*?)(?:\nnote: run with|\nstack backtrace:|\Z)", re.DOTALL
+)
+_UNCAUGHT = re.compile(
+    r"terminate called after throwing an instance of '(.*)'(?:\n +what\(\): +(.*))?"
+    r"|terminating due to uncaught exception of type (\S+?)(?:: (.*))?$",
+    re.MULTILINE,
+)
+_ASSERTION = re.compile(r"Assertion.*failed.*")
+_TYPE_NOISE = re.compile(
+    r"\b(?:std|core|alloc)::(?:[a-z_]+::)+(?=[A-Z])|(?<=std::)__(?:cxx11|1)::"
+    r"|, (?:alloc::alloc::Global|std::hash::random::RandomState)"
+    r"|, std::(?:allocator|char_traits|less|hash|equal_to|default_delete)<(?:[^<>]|<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>)*> ?"
+)
+
+
+class NativeValues(DapValues):
+    def tidy(self, raw: Json) -> Json | None:
+        text = re.sub(r'^0x[0-9a-f]+ (?=")', "", raw.get("value") or "")
+        raw = raw | {"value": text}
+        if re.fullmatch("0x0+", text):
+            raw |= {"value": "NULL", "variablesReference": 0}
+        elif text.startswith('"'):
+            raw |= {"variablesReference": 0, "indexedVariables": 0}
+        kind = _TYPE_NOISE.sub("", raw.get("type") or "").replace("basic_string<char>", "string")
+        return raw | {"type": kind}
+
+
+class NativeDialect(Dialect):
+    suffixes = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".inl", ".ipp", ".inc")
+    suffixes += (".rs", ".m", ".mm", ".s", ".zig", ".swift", ".f90", ".d", ".cu")
+    library_paths = re.compile(r"^/(usr/(include|lib)|lib|rustc)|/\.(cargo|rustup)/|/rustlib/")
+    panic_function = "rust_panic"
+    # The binary's name, if it is a Rust program.
+    crate: str | None = None
+
+    def exception_filters(self, mode: ExceptionMode) -> list[str]:
+        offered = self.link.capabilities.get("exceptionBreakpointFilters") or []
+        names = [entry["filter"] for entry in offered]
+        return [name for name in names if mode == "all" and name in ("throw", "cpp_throw")]
+
+    def exception_functions(self, mode: ExceptionMode) -> list[str]:
+        return [self.panic_function] if self.crate and mode != "none" else []
+
+    def frame(self, raw: Json) -> Frame | None:
+        frame = super().frame(raw)
+        if frame is None:
+            return None
+        has_source = bool(frame.path and frame.line and frame.path.is_file())
+        function = re.sub(r"::h[0-9a-f]{16}$|(?<=[\w>\]])\(.*\)( const)?$", "", frame.function)
+        function = _TYPE_NOISE.sub("", function) if "<" in function else function
+        path = frame.path if has_source else None
+        return replace(frame, function=function, path=path, library=frame.library or not has_source)
+
+    @abstractmethod
+    async def signal(self, stopped: Json) -> Raised | None:
+        """The signal that caused this stop, if one did."""
+
+    async def exception(self, stopped: Json, frames: Sequence[Frame]) -> Raised | None:
+        said = await self.recent_output()
+        if frames and "rust_panic" in frames[0].function:
+            return Raised("panic", "".join(_PANIC.findall(said)[-1:]).strip())
+        raised = await self.signal(stopped)
+        if raised is None:
+            return Raised("exception", "thrown")
+        if self.target and self.target.break_on_exceptions == "none" and not self.is_core:
+            return None
+        if raised.type == "SIGABRT":
+            if uncaught := _UNCAUGHT.search(said):
+                return Raised(uncaught[1] or uncaught[3], uncaught[2] or uncaught[4] or "")
+            if assertion := _ASSERTION.search(said):
+                raised.message = assertion[0]
+        return raised
+
+
+class NativeAdapter(Adapter):
+    def claims(self, target: Launch | Attach) -> bool:
+        program = target.program
+        return bool(program and (binaries.is_binary(program) or building.is_buildable(program)))
+
+    @abstractmethod
+    async def start(self, target: Launch | Attach, stage: Stage, rust: Path | None) -> Opening:
+        """Debug a binary. `rust` is the folder of Rust's formatters, if they are needed."""
+
+    async def open(self, target: Launch | Attach, stage: Stage) -> Opening:
+        self.locate(target.env)
+        if isinstance(target, Launch):
+            if target.program is None or not target.program.exists():
+                raise UserError(f"There is no program {target.program or ''}. Build it first.")
+            if building.is_buildable(target.program):
+                target = await building.build(target, target.program, stage)
+            elif not (binaries.is_binary(target.program) and os.access(target.program, os.X_OK)):
+                raise UserError(f"{target.program} is not an executable binary.")
+        elif target.core and not binaries.is_binary(target.core):
+            raise UserError(f"{target.core} is not a core dump.")
+        program = target.program
+        if isinstance(target, Attach) and target.pid:
+            program = program or Path(f"/proc/{target.pid}/exe").resolve()
+        if program:
+            check_debug_info(program, target, stage, "-g (Cargo: debug = true)")
+        rust = None
+        if program and binaries.is_rust(program):
+            crate = re.sub(r"-[0-9a-f]{16}$", "", program.stem).replace("-", "_")
+            stage.dialect(NativeDialect).crate = crate
+            rust = await _rust_formatters(target, stage)
+        # Or both debuggers may wait for a symbol server at each library.
+        env = {"DEBUGINFOD_URLS": "", **target.env}
+        return await self.start(replace(target, env=env), stage, rust)
+
+
+def check_debug_info(program: Path, target: Launch | Attach, stage: Stage, flags: str) -> None:
+    if not binaries.lacks_debug_info(program):
+        return
+    problem = f"{program.name} has no debug info: rebuild it with {flags}"
+    wants_lines = any(breakpoint.path for breakpoint in stage.session.own_breakpoints)
+    if wants_lines and not target.adapter:
+        raise UserError(f"{problem}. If the breakpoints are in a library, name the `adapter`.")
+    stage.note(problem)
+
+
+async def _rust_formatters(target: Launch | Attach, stage: Stage) -> Path | None:
+    if rustc := on_path("rustc", target.env):
+        code, sysroot = await stage.run([rustc, "--print", "sysroot"], target.cwd, target.env)
+        if code == 0 and (folder := Path(sysroot.strip(), "lib/rustlib/etc")).is_dir():
+            return folder
+    stage.note("Rust's formatters were not found, so values show raw: put rustc on PATH")
+    return None

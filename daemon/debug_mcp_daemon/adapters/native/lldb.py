@@ -1,0 +1,164 @@
+"""lldb-dap."""
+
+import re
+import signal
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from debug_mcp_daemon import Json
+from debug_mcp_daemon.adapters import connecting, finding
+from debug_mcp_daemon.adapters.adapter import Opening
+from debug_mcp_daemon.adapters.native.common import (
+    HARMLESS_SIGNALS,
+    LIBRARY_FUNCTIONS,
+    NativeAdapter,
+    NativeDialect,
+    NativeValues,
+)
+from debug_mcp_daemon.adapters.stage import Stage
+from debug_mcp_daemon.debugging.backend import Link
+from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS
+from debug_mcp_daemon.debugging.model import RETURNED, Raised
+from debug_mcp_daemon.debugging.target import Attach, Launch
+from debug_mcp_registry.errors import UserError
+
+_ELSEWHERE = (
+    "/usr/lib/llvm-*/bin/lldb-dap",
+    "/opt/homebrew/opt/llvm/bin/lldb-dap",
+    "/Library/Developer/CommandLineTools/usr/bin/lldb-dap",
+    "/Applications/Xcode.app/Contents/Developer/usr/bin/lldb-dap",
+)
+_CHATTER = re.compile(
+    r"Process \d+ exited with|(error|warning): .*(DW_|DWARF)|(warning: )?This version of LLDB"
+)
+# A line with a Rust macro has several locations in one function, and would stop at each.
+_ONE_LOCATION_EACH = """
+for point in lldb.debugger.GetSelectedTarget().breakpoint_iter():
+    seen = set()
+    for location in point:
+        address = location.GetAddress()
+        inlined = address.GetBlock().GetContainingInlinedBlock()
+        place = address.GetFunction().GetStartAddress().GetFileAddress()
+        if address.GetFunction() and not inlined:
+            location.SetEnabled(place not in seen)
+            seen.add(place)
+"""
+_SIGNAL = re.compile(r"(SIG[A-Z0-9]+|EXC_[A-Z_]+):? ?(.*)")
+
+
+class _Values(NativeValues):
+    opaque = re.compile(rf"{NativeValues.opaque.pattern}|size=[1-9]\d*", re.IGNORECASE)
+    error_noise = re.compile(r"(?m)^error: |<user expression \d+>:\d+:\d+: |\n +\d* \|.*")
+
+    def tidy(self, raw: Json) -> Json | None:
+        if raw["name"] == "[raw]":
+            return None
+        name = RETURNED if raw["name"] == "(Return Value)" else raw["name"]
+        return super().tidy(raw | {"name": name})
+
+
+class LldbDialect(NativeDialect):
+    def __init__(self, link: Link) -> None:
+        super().__init__(link)
+        self.values = _Values(self)
+        self._last_signal = ""
+
+    async def request(
+        self, command: str, arguments: Json | None = None, seconds: float = REQUEST_SECONDS
+    ) -> Json:
+        body = await super().request(command, arguments, seconds)
+        if command == "setBreakpoints" and self.crate:
+            script = {"expression": f"`script exec({_ONE_LOCATION_EACH!r})", "context": "repl"}
+            with suppress(UserError):
+                await super().request("evaluate", script)
+        return body
+
+    def entry_function(self) -> str | None:
+        return f"{self.crate}::main" if self.crate else "main"
+
+    def event(self, name: str, body: Json) -> tuple[str, Json] | None:
+        description = body.get("description") or ""
+        if name == "output" and _CHATTER.match(body.get("output") or ""):
+            return None
+        if name == "exited" and body.get("exitCode") == getattr(signal, self._last_signal, None):
+            body["signal"] = self._last_signal  # it gives a signal's number as the exit code
+        if name == "stopped":
+            self._last_signal = found[1] if (found := _SIGNAL.search(description)) else ""
+            if "SIGSTOP" in description and not self.is_core:
+                body["reason"] = "pause"
+            elif description.startswith(("data breakpoint", "watchpoint")):
+                body["reason"] = "data breakpoint"
+        return super().event(name, body)
+
+    async def signal(self, stopped: Json) -> Raised | None:
+        found = _SIGNAL.search(stopped.get("description") or "")
+        return Raised(found[1], found[2]) if found else None
+
+
+class Lldb(NativeAdapter):
+    name = "lldb"
+    dialect = LldbDialect
+    config_keys = """
+        program args cwd env stopOnEntry pid waitFor coreFile gdb-remote-port gdb-remote-hostname
+        initCommands preRunCommands postRunCommands launchCommands attachCommands stopCommands
+        exitCommands terminateCommands sourceMap sourcePath debuggerRoot disableASLR disableSTDIO
+        shellExpandArguments detachOnError targetTriple platformName timeout commandEscapePrefix
+        customFrameFormat customThreadFormat displayExtendedBacktrace stdio
+        enableAutoVariableSummaries enableSyntheticChildDebugging
+    """
+    reserved_keys = "runInTerminal console"
+
+    def command(self, env: Mapping[str, str]) -> list[str]:
+        found = (
+            finding.configured_command(self.name, self.settings, env)
+            or [
+                *finding.installations("lldb-dap", env, _ELSEWHERE),
+                *finding.installations("lldb-vscode", env),
+            ][:1]
+        )
+        if not found:
+            raise UserError(
+                "lldb-dap was not found. Install LLDB (`apt install lldb-19`, `brew install llvm`) "
+                "or GDB 14+, or set command in [adapters.lldb]."
+            )
+        return found
+
+    def locate(self, env: Mapping[str, str]) -> str:
+        return self.command(env)[0]
+
+    async def start(self, target: Launch | Attach, stage: Stage, rust: Path | None) -> Opening:
+        avoided = LIBRARY_FUNCTIONS if target.just_my_code else "^$"
+        commands = [f"settings set target.process.thread.step-avoid-regexp {avoided}"]
+        if rust:
+            commands.append(f"command script import {_quote(rust / 'lldb_lookup.py')}")
+            if (rust / "lldb_commands").exists():
+                commands.append(f"command source -s true {_quote(rust / 'lldb_commands')}")
+        quiet = "?process handle --stop false --pass true --notify false " + " ".join(
+            HARMLESS_SIGNALS
+        )
+        arguments: Json = {"program": str(target.program)} if target.program else {}
+        if isinstance(target, Launch):
+            arguments |= {"args": list(target.args), "cwd": str(target.cwd)}
+            if console := stage.open_console(target):
+                paths = {"input": console.input, "output": console.output, "error": console.output}
+                commands += [f"settings set target.{s}-path {_quote(p)}" for s, p in paths.items()]
+        else:
+            arguments["sourceMap"] = [[old, str(new)] for old, new in target.source_paths.items()]
+            arguments["stopOnEntry"] = target.stop_on_entry
+            if target.port:
+                arguments |= {"gdb-remote-hostname": target.host, "gdb-remote-port": target.port}
+            else:
+                arguments |= {"pid": target.pid} if target.pid else {"coreFile": str(target.core)}
+        arguments |= target.adapter_config
+        arguments["preRunCommands"] = [quiet, *arguments.get("preRunCommands", [])]
+        # A leading `?` keeps a command quiet unless it fails.
+        arguments["initCommands"] = [f"?{line}" for line in commands] + arguments.get(
+            "initCommands", []
+        )
+        stream = await connecting.over_stdio(stage, self.command(target.env), target)
+        return Opening.of(stream, target, arguments)
+
+
+def _quote(path: Path | str) -> str:
+    return '"{}"'.format(re.sub(r'["\\`]', r"\\\g<0>", str(path)))

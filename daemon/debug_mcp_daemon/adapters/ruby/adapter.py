@@ -1,0 +1,70 @@
+"""Starts a Ruby program with rdbg inside it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from debug_mcp_daemon import Json
+from debug_mcp_daemon.adapters import connecting, finding
+from debug_mcp_daemon.adapters.adapter import Adapter, Opening
+from debug_mcp_daemon.adapters.ruby.dialect import RubyDialect
+from debug_mcp_daemon.adapters.stage import Stage
+from debug_mcp_daemon.debugging.target import Attach, Launch
+from debug_mcp_daemon.racing import first_of
+from debug_mcp_registry.errors import UserError
+
+
+class Rdbg(Adapter):
+    name = "rdbg"
+    dialect = RubyDialect
+    config_keys = "localfs localfsMap useBundler rdbgExtensions rdbgInitialScripts"
+    reserved_keys = "nonstop"
+    attaches_with_ptrace = False
+
+    def claims(self, target: Launch | Attach) -> bool:
+        program = target.program
+        return bool(program and (program.suffix == ".rb" or finding.runs_with(program, "ruby")))
+
+    def command(self, env: Mapping[str, str]) -> list[str]:
+        configured = finding.configured_command(self.name, self.settings, env)
+        if found := configured or finding.installations("rdbg", env)[:1]:
+            return found
+        raise UserError(
+            "rdbg was not found. Run `gem install debug`, or set command in [adapters.rdbg]."
+        )
+
+    def locate(self, env: Mapping[str, str]) -> str:
+        return self.command(env)[0]
+
+    async def open(self, target: Launch | Attach, stage: Stage) -> Opening:
+        arguments: Json = {"localfs": True, "nonstop": not target.stop_on_entry}
+        if isinstance(target, Attach):
+            advice = f"Start the program with `rdbg --open --port {target.port or 'PORT'} ...`."
+            if not target.port:
+                raise UserError(f"rdbg attaches only by port. {advice}")
+            if pairs := [f"{remote}:{local}" for remote, local in target.source_paths.items()]:
+                arguments |= {"localfs": False, "localfsMap": ",".join(pairs)}
+            stream = await connecting.connect(target.host, target.port, advice)
+            return Opening.of(stream, target, arguments | target.adapter_config)
+        argv = self.command(target.env)
+        if target.program is None or not target.program.is_file():
+            raise UserError(f"There is no program {target.program or ''}.")
+        if "::" in (target.test or ""):
+            raise UserError("rdbg cannot pick out a test. Give program, and your runner's args.")
+        address = connecting.private_address(stage)
+        if isinstance(address, Path):
+            argv += ["--open", f"--sock-path={address}"]
+        else:
+            argv += ["--open", f"--host={connecting.LOOPBACK}", f"--port={address}"]
+        bundler = ["bundle", "exec"] if target.adapter_config.get("useBundler") else []
+        argv += ["--no-rc", "--command", "--", *bundler, "ruby", str(target.program), *target.args]
+        # rdbg sees an uncaught exception only after the fact, from frames that it has kept.
+        env = {} if target.break_on_exceptions == "none" else {"RUBY_DEBUG_POSTMORTEM": "1"}
+        program = await stage.start_program(argv, replace(target, env={**env, **target.env}))
+        arguments["rdbgInitialScripts"] = ["$stdout.sync = true"]
+        await first_of(
+            stage.dialect(RubyDialect).waiting.wait, connecting.failing("Ruby", program.wait)
+        )
+        stream = await connecting.once_listening("Ruby", address, program.wait)
+        # Its `launch` would never stop on entry.
+        return Opening(stream, "attach", arguments | target.adapter_config)

@@ -1,0 +1,82 @@
+"""What can be learned of a running process before a debugger is chosen for it."""
+
+import ipaddress
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from debug_mcp_daemon.adapters.connecting import listening_ports
+from debug_mcp_registry.errors import UserError
+
+_PTRACE_SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
+
+
+def live_process(pid: int) -> psutil.Process:
+    with suppress(psutil.Error, OverflowError):
+        process = psutil.Process(pid)
+        if pid == os.getpid():
+            raise UserError(f"pid {pid} is the debug-mcp host, which cannot debug itself.")
+        if process.status() != psutil.STATUS_ZOMBIE:
+            return process
+    raise UserError(f"No process has pid {pid}: it may have exited. Look it up again.")
+
+
+def executable(process: psutil.Process) -> Path | None:
+    with suppress(psutil.Error):
+        return Path(process.exe()) if process.exe() else None
+    return None
+
+
+def names(process: psutil.Process) -> list[str]:
+    """What a process is known as: its executable, and the first word of its command."""
+    found = [path.name] if (path := executable(process)) else []
+    with suppress(psutil.Error):
+        found += [process.name(), *(Path(word).name for word in process.cmdline()[:1])]
+    return [name.lower().removesuffix(".exe") for name in found]
+
+
+def is_local(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
+
+
+def listener(port: int) -> psutil.Process | None:
+    """The local process that listens on a port, if we may see it."""
+    with suppress(psutil.Error):
+        for each in psutil.net_connections("tcp"):
+            if each.status == psutil.CONN_LISTEN and each.laddr and each.laddr.port == port:
+                return psutil.Process(each.pid) if each.pid else None
+        return None
+    # macOS lists sockets only process by process.
+    return next((each for each in psutil.process_iter() if port in listening_ports(each)), None)
+
+
+def check_traceable(pid: int) -> None:
+    """Refuse at once what the system is sure to refuse."""
+    denied = f"Cannot attach to pid {pid}: ptrace is denied, because"
+    with suppress(OSError):
+        status = Path(f"/proc/{pid}/status").read_text(errors="replace")
+        if tracer := re.search(r"^TracerPid:\s*([1-9]\d*)", status, re.MULTILINE):
+            raise UserError(f"{denied} pid {tracer[1]} is already tracing it. Detach that first.")
+    try:
+        live_process(pid).exe()
+    except psutil.AccessDenied:
+        raise UserError(
+            f"{denied} it is protected or belongs to another user. "
+            "Run the agent as that user, or use start_debugging."
+        ) from None
+
+
+def ptrace_advice() -> str:
+    """A sentence to append to a failed attach, where the system's policy may be the cause."""
+    with suppress(OSError):
+        if (scope := _PTRACE_SCOPE.read_text().strip()) != "0" and os.geteuid() != 0:
+            return (
+                f" kernel.yama.ptrace_scope is {scope}, which denies ptrace here: ask the user to "
+                "run `sudo sysctl kernel.yama.ptrace_scope=0`, or use start_debugging."
+            )
+    return ""
