@@ -95,7 +95,7 @@ def tell(agent, language, **start):
     stepped = agent.call("step")
     assert stepped["reason"] == "step"
     assert stepped["location"]["line"] > add
-    assert agent.call("evaluate", expression=language.sum)["value"] == "105"
+    assert agent.call("evaluate", expression=language.sum)["result"]["value"] == "105"
 
     agent.call("set_breakpoint", file=language.source, line=add, log_message="adding {price}")
     end = agent.call("continue_execution", timeout=50)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from difflib import get_close_matches
 
 import psutil
 
@@ -69,7 +70,9 @@ def choose(target: Launch | Attach, settings: Mapping[str, Json]) -> Adapter:
         if name not in adapters and name in _DEBUG_TYPES:
             name = _DEBUG_TYPES[name].name
         if name not in adapters:
-            raise UserError(f"No adapter {name!r}.{did_you_mean(name, adapters)} {known}")
+            raise UserError(
+                f"No adapter {name!r}.{did_you_mean(name, get_close_matches(name, adapters, n=1))} {known}"
+            )
         return adapters[name]
     if isinstance(target, Attach) and not target.program:
         process = _process_of(target)

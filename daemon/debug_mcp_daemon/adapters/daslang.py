@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters import connecting, finding
-from debug_mcp_daemon.adapters.adapter import Adapter, Opening
+from debug_mcp_daemon.adapters.adapter import Opening
 from debug_mcp_daemon.adapters.stage import Stage
 from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS, Dialect
 from debug_mcp_daemon.debugging.target import Attach, Launch
@@ -33,44 +33,36 @@ class DaslangDialect(Dialect):
         return None if is_echo else super().event(name, body)
 
 
-class Daslang(Adapter):
+class Daslang(finding.Installed):
     name = "daslang"
     dialect = DaslangDialect
+    how_to_install = "Run `pip install daslang`"
     config_keys = "cwd paths pathAliases steppingDebugger runtimeArgs"
     attaches_with_ptrace = False
 
     def claims(self, target: Launch | Attach) -> bool:
         return bool(target.program and target.program.suffix == ".das")
 
-    def command(self, env: Mapping[str, str]) -> list[str]:
-        configured = finding.configured_command(self.name, self.settings, env)
-        if found := configured or finding.installations("daslang", env)[:1]:
-            return found
-        raise UserError(
-            "daslang was not found. Run `pip install daslang`, or set command in [adapters.daslang]."
-        )
-
-    def locate(self, env: Mapping[str, str]) -> str:
-        return self.command(env)[0]
+    def search(self, env: Mapping[str, str]) -> list[str]:
+        return finding.installations("daslang", env)
 
     async def open(self, target: Launch | Attach, stage: Stage) -> Opening:
         arguments: Json = {"cwd": str(target.cwd), **target.adapter_config}
         if isinstance(target, Attach):
-            advice = f"Start it with `daslang --das-wait-debugger FILE -- --das-debug-port {target.port or 'PORT'}`."
+            advice = "Start it with `daslang --das-wait-debugger FILE -- --das-debug-port PORT`."
             if not target.port:
                 raise UserError(f"daslang attaches only by port. {advice}")
             aliases = {remote: str(local) for remote, local in target.source_paths.items()}
             stream = await connecting.connect(target.host, target.port, advice)
             return Opening.of(stream, target, {"pathAliases": aliases} | arguments)
         argv = self.command(target.env)
-        if target.program is None or not target.program.is_file():
-            raise UserError(f"There is no program {target.program or ''}.")
+        script = str(finding.existing_program(target))
         if target.test:
             raise UserError("daslang cannot pick out a test. Give program and args.")
         port = connecting.free_port()
         # Optimized code has no place for a breakpoint on a line that was folded away.
         argv += ["--das-wait-debugger", "-no-optimization", *arguments.pop("runtimeArgs", [])]
-        argv += [str(target.program), "--", "--das-debug-port", str(port)]
+        argv += [script, "--", "--das-debug-port", str(port)]
         argv += ["--das-stepping-debugger"] if arguments.pop("steppingDebugger", False) else []
         program = await stage.start_program([*argv, *target.args], target)
         stream = await connecting.once_listening("daslang", port, program.wait)

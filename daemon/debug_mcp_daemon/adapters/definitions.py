@@ -22,8 +22,10 @@ Finder = Callable[[Sequence[str], str], Iterator[tuple[int, int]]]
 
 
 def find_definition(
-    function: str, target: Target, suffixes: tuple[str, ...], finder: Finder
-) -> tuple[Path, int]:
+    function: str, target: Target | None, suffixes: tuple[str, ...], finder: Finder
+) -> tuple[Path, int] | None:
+    if target is None:
+        return None
     *owners, name = re.split(r"::|[.#]", function)
     files = list(islice(_sources(target.cwd, suffixes), MAX_FILES + 1))
     if len(files) > MAX_FILES:

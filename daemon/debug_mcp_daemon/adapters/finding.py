@@ -3,11 +3,15 @@
 import os
 import re
 import shutil
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import ClassVar
 
 from debug_mcp_daemon import Json
+from debug_mcp_daemon.adapters.adapter import Adapter
+from debug_mcp_daemon.debugging.target import Launch
 from debug_mcp_registry.errors import UserError
 
 MASON = ".local/share/nvim/mason"
@@ -15,6 +19,34 @@ EXTENSIONS = [
     f"{editor}/extensions"
     for editor in (".vscode", ".vscode-server", ".vscode-oss", ".cursor", ".windsurf")
 ]
+
+
+class Installed(Adapter):
+    """A debugger that the user installs."""
+
+    # A sentence without its full stop.
+    how_to_install: ClassVar[str]
+
+    @abstractmethod
+    def search(self, env: Mapping[str, str]) -> list[str]:
+        """The usable copies, likeliest first."""
+
+    def command(self, env: Mapping[str, str]) -> list[str]:
+        if found := configured_command(self.name, self.settings, env) or self.search(env)[:1]:
+            return found
+        raise UserError(
+            f"{self.name} was not found. {self.how_to_install}, "
+            f"or set command in [adapters.{self.name}]."
+        )
+
+    def locate(self, env: Mapping[str, str]) -> str:
+        return self.command(env)[0]
+
+
+def existing_program(launch: Launch) -> Path:
+    if launch.program is None or not launch.program.exists():
+        raise UserError(f"There is no program {launch.program or 'given'}. Check its path.")
+    return launch.program
 
 
 def configured_command(name: str, settings: Json, env: Mapping[str, str]) -> list[str] | None:

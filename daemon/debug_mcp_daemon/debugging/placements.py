@@ -45,7 +45,7 @@ class Placement:
     error: str | None = None
     # It stands on a function that runs when the program fails, and nobody asked for it.
     catches_failure: bool = False
-    # Where a function's source is, for a debugger that breaks only on lines; or why it is not known.
+    # A function's file, for a debugger that breaks only on lines. It may not be found.
     stand_in: Path | None = None
     unplaceable: bool = False
 

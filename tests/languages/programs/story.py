@@ -3,7 +3,7 @@ import sys
 
 def add(total, price):
     result = total + price  # ADD
-    return result
+    return result  # noqa: RET504
 
 
 prices = [3, 5, 7]

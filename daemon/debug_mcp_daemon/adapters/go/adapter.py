@@ -6,7 +6,7 @@ from pathlib import Path
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters import binaries, connecting, finding
-from debug_mcp_daemon.adapters.adapter import Adapter, Opening
+from debug_mcp_daemon.adapters.adapter import Opening
 from debug_mcp_daemon.adapters.go.dialect import GoDialect
 from debug_mcp_daemon.adapters.native.common import check_debug_info
 from debug_mcp_daemon.adapters.stage import Stage
@@ -15,9 +15,10 @@ from debug_mcp_daemon.debugging.target import Attach, Launch
 from debug_mcp_registry.errors import UserError, did_you_mean
 
 
-class Delve(Adapter):
+class Delve(finding.Installed):
     name = "delve"
     dialect = GoDialect
+    how_to_install = "Run `go install github.com/go-delve/delve/cmd/dlv@latest`"
     config_keys = """
         mode program args cwd env dlvCwd buildFlags output backend stopOnEntry processId waitFor
         coreFilePath traceDirPath stackTraceDepth showGlobalVariables showRegisters showPprofLabels
@@ -31,18 +32,8 @@ class Delve(Adapter):
             return any(program.glob("*.go"))
         return bool(program and (program.suffix == ".go" or binaries.is_go(program)))
 
-    def command(self, env: Mapping[str, str]) -> list[str]:
-        elsewhere = [f"{env.get('GOPATH') or 'go'}/bin/dlv"]
-        configured = finding.configured_command(self.name, self.settings, env)
-        if found := configured or finding.installations("dlv", env, elsewhere)[:1]:
-            return found
-        raise UserError(
-            "dlv was not found. Run `go install github.com/go-delve/delve/cmd/dlv@latest`, "
-            "or set command in [adapters.delve]."
-        )
-
-    def locate(self, env: Mapping[str, str]) -> str:
-        return self.command(env)[0]
+    def search(self, env: Mapping[str, str]) -> list[str]:
+        return finding.installations("dlv", env, [f"{env.get('GOPATH') or 'go'}/bin/dlv"])
 
     async def open(self, target: Launch | Attach, stage: Stage) -> Opening:
         arguments: Json = {"hideSystemGoroutines": True, "stackTraceDepth": 1200}
@@ -51,7 +42,7 @@ class Delve(Adapter):
                 {"from": str(local), "to": remote} for remote, local in target.source_paths.items()
             ]
             if target.port:
-                advice = f"Start it with `dlv debug --headless --accept-multiclient --listen :{target.port}`."
+                advice = "Start it with `dlv debug --headless --accept-multiclient --listen ...`."
                 stream = await connecting.connect(target.host, target.port, advice)
                 return Opening.of(
                     stream, target, arguments | {"mode": "remote"} | target.adapter_config
@@ -78,9 +69,7 @@ class Delve(Adapter):
 
 
 def _launch_arguments(launch: Launch, stage: Stage) -> Json:
-    program = launch.program
-    if program is None or not program.exists():
-        raise UserError(f"There is no program {program or ''}.")
+    program = finding.existing_program(launch)
     arguments: Json = {"mode": "exec", "program": str(program), "args": list(launch.args)}
     arguments["cwd"] = str(launch.cwd)
     if not binaries.is_binary(program):

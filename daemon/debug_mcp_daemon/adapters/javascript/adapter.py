@@ -14,7 +14,7 @@ import anyio
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters import connecting, finding, running
-from debug_mcp_daemon.adapters.adapter import CLIENT, Adapter, Opening
+from debug_mcp_daemon.adapters.adapter import CLIENT, Opening
 from debug_mcp_daemon.adapters.javascript import release
 from debug_mcp_daemon.adapters.javascript.dialect import JsDialect
 from debug_mcp_daemon.adapters.javascript.launching import launch_arguments
@@ -28,9 +28,10 @@ _ELSEWHERE = [f"{finding.MASON}/packages/js-debug-adapter/{release.ENTRY}"]
 DEFAULT_PORT = 9229
 
 
-class JsDebug(Adapter):
+class JsDebug(finding.Installed):
     name = "js-debug"
     dialect = JsDialect
+    how_to_install = "Run `debug-mcp adapters install js-debug`"
     config_keys = """
         program args cwd env envFile stopOnEntry runtimeExecutable runtimeArgs runtimeVersion
         sourceMaps outFiles resolveSourceMapLocations sourceMapPathOverrides sourceMapRenames
@@ -53,22 +54,15 @@ class JsDebug(Adapter):
             program and (program.suffix in JsDialect.suffixes or finding.runs_with(program, "node"))
         )
 
-    def command(self, env: Mapping[str, str]) -> list[str]:
-        command = finding.configured_command(self.name, self.settings, env)
-        if command is None:
-            scripts = [release.folder() / release.ENTRY, *finding.matching(_ELSEWHERE, env)]
-            found = [str(script) for script in scripts if script.is_file()]
-            command = (found or finding.installations("js-debug-adapter", env))[:1]
-        if not command:
-            raise UserError("js-debug was not found. Run `debug-mcp adapters install js-debug`.")
-        is_script = command[0].endswith(JsDialect.suffixes)
-        return [finding.require("node", env), *command] if is_script else command
-
-    def locate(self, env: Mapping[str, str]) -> str:
-        return self.command(env)[-1]
+    def search(self, env: Mapping[str, str]) -> list[str]:
+        scripts = [release.folder() / release.ENTRY, *finding.matching(_ELSEWHERE, env)]
+        found = [str(script) for script in scripts if script.is_file()]
+        return found or finding.installations("js-debug-adapter", env)
 
     async def open(self, target: Launch | Attach, stage: Stage) -> Opening:
         argv = self.command(target.env)
+        if argv[0].endswith(JsDialect.suffixes):
+            argv.insert(0, finding.require("node", target.env))
         skipped = ["<node_internals>/**", *(["**/node_modules/**"] if target.just_my_code else [])]
         arguments: Json = {
             "type": "pwa-node",

@@ -59,8 +59,8 @@ class JsDialect(SteppingDialect):
     library_paths = re.compile("/node_modules/")
     enters_libraries = False
     clutter = re.compile(
-        rb"(Debugger attached\.|Waiting for the debugger to disconnect\.\.\.|Debugger ending on ws:.*"
-        rb"|For help, see: https://nodejs\.org/\S*)\r?\n"
+        rb"(Debugger attached\.|Waiting for the debugger to disconnect\.\.\."
+        rb"|Debugger ending on ws:.*|For help, see: https://nodejs\.org/\S*)\r?\n"
     )
 
     def __init__(self, link: Link) -> None:
@@ -107,7 +107,7 @@ class JsDialect(SteppingDialect):
         return {"condition": f"(({breakpoint.condition or 'true'}) && {log}, false)"}
 
     def find_function(self, name: str) -> tuple[Path, int] | None:
-        return self.target and find_definition(name, self.target, self.suffixes, _definitions)
+        return find_definition(name, self.target, self.suffixes, _definitions)
 
     def frame(self, raw: Json) -> Frame | None:
         frame = None if raw.get("presentationHint") == "label" else super().frame(raw)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from debug_mcp_daemon import Json
-from debug_mcp_daemon.adapters.finding import nearest
+from debug_mcp_daemon.adapters.finding import existing_program, nearest
 from debug_mcp_daemon.debugging.source import read_lines
 from debug_mcp_daemon.debugging.target import Launch
 from debug_mcp_registry.errors import UserError
@@ -22,13 +22,9 @@ def launch_arguments(launch: Launch) -> Json:
     # In a "terminal" the host starts Node, so its input, output and exit status are ours.
     arguments: Json = {"console": "integratedTerminal", "outputCapture": "console"}
     arguments |= {"args": list(launch.args), "stopOnEntry": launch.stop_on_entry}
-    program = launch.program
-    if program is None:
-        if "runtimeExecutable" not in launch.adapter_config:
-            raise UserError("js-debug needs a program, or runtimeExecutable in adapter_config.")
+    if launch.program is None and "runtimeExecutable" in launch.adapter_config:
         return arguments
-    if not program.exists():
-        raise UserError(f"There is no program {program}.")
+    program = existing_program(launch)
     arguments |= {"program": str(program), "runtimeArgs": []}
     if launch.test:
         name = re.sub(r"[^\w ]", r"\\\g<0>", launch.test.partition("::")[2])

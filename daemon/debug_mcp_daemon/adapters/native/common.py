@@ -9,8 +9,8 @@ from pathlib import Path
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters import binaries
-from debug_mcp_daemon.adapters.adapter import Adapter, Opening
-from debug_mcp_daemon.adapters.finding import on_path
+from debug_mcp_daemon.adapters.adapter import Opening
+from debug_mcp_daemon.adapters.finding import Installed, existing_program, on_path
 from debug_mcp_daemon.adapters.native import building
 from debug_mcp_daemon.adapters.stage import Stage
 from debug_mcp_daemon.debugging.dialect import Dialect
@@ -31,11 +31,13 @@ _UNCAUGHT = re.compile(
     r"|terminating due to uncaught exception of type (\S+?)(?:: (.*))?$",
     re.MULTILINE,
 )
+SIGNAL = re.compile(r"(SIG[A-Z0-9]+|EXC_[A-Z_]+):? ?(.*)")
 _ASSERTION = re.compile(r"Assertion.*failed.*")
 _TYPE_NOISE = re.compile(
     r"\b(?:std|core|alloc)::(?:[a-z_]+::)+(?=[A-Z])|(?<=std::)__(?:cxx11|1)::"
     r"|, (?:alloc::alloc::Global|std::hash::random::RandomState)"
-    r"|, std::(?:allocator|char_traits|less|hash|equal_to|default_delete)<(?:[^<>]|<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>)*> ?"
+    r"|, std::(?:allocator|char_traits|less|hash|equal_to|default_delete)"
+    r"<(?:[^<>]|<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>)*> ?"
 )
 
 
@@ -52,8 +54,10 @@ class NativeValues(DapValues):
 
 
 class NativeDialect(Dialect):
-    suffixes = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".inl", ".ipp", ".inc")
-    suffixes += (".rs", ".m", ".mm", ".s", ".zig", ".swift", ".f90", ".d", ".cu")
+    suffixes = (
+        *(".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".inl", ".ipp", ".inc"),
+        *(".rs", ".m", ".mm", ".s", ".zig", ".swift", ".f90", ".d", ".cu"),
+    )
     library_paths = re.compile(r"^/(usr/(include|lib)|lib|rustc)|/\.(cargo|rustup)/|/rustlib/")
     panic_function = "rust_panic"
     # The binary's name, if it is a Rust program.
@@ -77,9 +81,10 @@ class NativeDialect(Dialect):
         path = frame.path if has_source else None
         return replace(frame, function=function, path=path, library=frame.library or not has_source)
 
-    @abstractmethod
     async def signal(self, stopped: Json) -> Raised | None:
         """The signal that caused this stop, if one did."""
+        found = SIGNAL.search(stopped.get("description") or "")
+        return Raised(found[1], found[2]) if found else None
 
     async def exception(self, stopped: Json, frames: Sequence[Frame]) -> Raised | None:
         said = await self.recent_output()
@@ -98,7 +103,7 @@ class NativeDialect(Dialect):
         return raised
 
 
-class NativeAdapter(Adapter):
+class NativeAdapter(Installed):
     def claims(self, target: Launch | Attach) -> bool:
         program = target.program
         return bool(program and (binaries.is_binary(program) or building.is_buildable(program)))
@@ -110,12 +115,11 @@ class NativeAdapter(Adapter):
     async def open(self, target: Launch | Attach, stage: Stage) -> Opening:
         self.locate(target.env)
         if isinstance(target, Launch):
-            if target.program is None or not target.program.exists():
-                raise UserError(f"There is no program {target.program or ''}. Build it first.")
-            if building.is_buildable(target.program):
-                target = await building.build(target, target.program, stage)
-            elif not (binaries.is_binary(target.program) and os.access(target.program, os.X_OK)):
-                raise UserError(f"{target.program} is not an executable binary.")
+            source = existing_program(target)
+            if building.is_buildable(source):
+                target = await building.build(target, source, stage)
+            elif not (binaries.is_binary(source) and os.access(source, os.X_OK)):
+                raise UserError(f"{source} is not an executable binary.")
         elif target.core and not binaries.is_binary(target.core):
             raise UserError(f"{target.core} is not a core dump.")
         program = target.program

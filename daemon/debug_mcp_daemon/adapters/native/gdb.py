@@ -155,26 +155,15 @@ class GdbDialect(NativeDialect):
 class Gdb(NativeAdapter):
     name = "gdb"
     dialect = GdbDialect
+    how_to_install = "Install version 14 or later (`apt install gdb`, `conda install gdb`)"
     config_keys = """
         program args cwd env stopOnEntry stopAtBeginningOfMainSubprogram pid target coreFile
         adaSourceCharset initCommands
     """
 
-    def command(self, env: Mapping[str, str]) -> list[str]:
-        if configured := finding.configured_command(self.name, self.settings, env):
-            return configured
+    def search(self, env: Mapping[str, str]) -> list[str]:
         found = finding.installations("gdb", env)
-        for path in found:
-            if _version(path) >= FIRST_WITH_DAP:
-                return [path]
-        problem = f"{found[0]} is GDB {_version(found[0])}" if found else "gdb was not found"
-        raise UserError(
-            f"{problem}. Install GDB {FIRST_WITH_DAP} or later (`apt install gdb`, "
-            "`conda install -c conda-forge gdb`), or set command in [adapters.gdb]."
-        )
-
-    def locate(self, env: Mapping[str, str]) -> str:
-        return self.command(env)[0]
+        return [path for path in found if _version(path) >= FIRST_WITH_DAP]
 
     async def start(self, target: Launch | Attach, stage: Stage, rust: Path | None) -> Opening:
         commands = [

@@ -12,6 +12,7 @@ from debug_mcp_daemon.adapters.adapter import Opening
 from debug_mcp_daemon.adapters.native.common import (
     HARMLESS_SIGNALS,
     LIBRARY_FUNCTIONS,
+    SIGNAL,
     NativeAdapter,
     NativeDialect,
     NativeValues,
@@ -19,7 +20,7 @@ from debug_mcp_daemon.adapters.native.common import (
 from debug_mcp_daemon.adapters.stage import Stage
 from debug_mcp_daemon.debugging.backend import Link
 from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS
-from debug_mcp_daemon.debugging.model import RETURNED, Raised
+from debug_mcp_daemon.debugging.model import RETURNED
 from debug_mcp_daemon.debugging.target import Attach, Launch
 from debug_mcp_registry.errors import UserError
 
@@ -44,7 +45,6 @@ for point in lldb.debugger.GetSelectedTarget().breakpoint_iter():
             location.SetEnabled(place not in seen)
             seen.add(place)
 """
-_SIGNAL = re.compile(r"(SIG[A-Z0-9]+|EXC_[A-Z_]+):? ?(.*)")
 
 
 class _Values(NativeValues):
@@ -84,21 +84,18 @@ class LldbDialect(NativeDialect):
         if name == "exited" and body.get("exitCode") == getattr(signal, self._last_signal, None):
             body["signal"] = self._last_signal  # it gives a signal's number as the exit code
         if name == "stopped":
-            self._last_signal = found[1] if (found := _SIGNAL.search(description)) else ""
+            self._last_signal = found[1] if (found := SIGNAL.search(description)) else ""
             if "SIGSTOP" in description and not self.is_core:
                 body["reason"] = "pause"
             elif description.startswith(("data breakpoint", "watchpoint")):
                 body["reason"] = "data breakpoint"
         return super().event(name, body)
 
-    async def signal(self, stopped: Json) -> Raised | None:
-        found = _SIGNAL.search(stopped.get("description") or "")
-        return Raised(found[1], found[2]) if found else None
-
 
 class Lldb(NativeAdapter):
     name = "lldb"
     dialect = LldbDialect
+    how_to_install = "Install it (`apt install lldb-19`, `brew install llvm`) or GDB 14+"
     config_keys = """
         program args cwd env stopOnEntry pid waitFor coreFile gdb-remote-port gdb-remote-hostname
         initCommands preRunCommands postRunCommands launchCommands attachCommands stopCommands
@@ -109,23 +106,9 @@ class Lldb(NativeAdapter):
     """
     reserved_keys = "runInTerminal console"
 
-    def command(self, env: Mapping[str, str]) -> list[str]:
-        found = (
-            finding.configured_command(self.name, self.settings, env)
-            or [
-                *finding.installations("lldb-dap", env, _ELSEWHERE),
-                *finding.installations("lldb-vscode", env),
-            ][:1]
-        )
-        if not found:
-            raise UserError(
-                "lldb-dap was not found. Install LLDB (`apt install lldb-19`, `brew install llvm`) "
-                "or GDB 14+, or set command in [adapters.lldb]."
-            )
-        return found
-
-    def locate(self, env: Mapping[str, str]) -> str:
-        return self.command(env)[0]
+    def search(self, env: Mapping[str, str]) -> list[str]:
+        found = finding.installations("lldb-dap", env, _ELSEWHERE)
+        return found or finding.installations("lldb-vscode", env)
 
     async def start(self, target: Launch | Attach, stage: Stage, rust: Path | None) -> Opening:
         avoided = LIBRARY_FUNCTIONS if target.just_my_code else "^$"

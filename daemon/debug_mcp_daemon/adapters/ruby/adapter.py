@@ -6,7 +6,7 @@ from pathlib import Path
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters import connecting, finding
-from debug_mcp_daemon.adapters.adapter import Adapter, Opening
+from debug_mcp_daemon.adapters.adapter import Opening
 from debug_mcp_daemon.adapters.ruby.dialect import RubyDialect
 from debug_mcp_daemon.adapters.stage import Stage
 from debug_mcp_daemon.debugging.target import Attach, Launch
@@ -14,9 +14,10 @@ from debug_mcp_daemon.racing import first_of
 from debug_mcp_registry.errors import UserError
 
 
-class Rdbg(Adapter):
+class Rdbg(finding.Installed):
     name = "rdbg"
     dialect = RubyDialect
+    how_to_install = "Run `gem install debug`"
     config_keys = "localfs localfsMap useBundler rdbgExtensions rdbgInitialScripts"
     reserved_keys = "nonstop"
     attaches_with_ptrace = False
@@ -25,16 +26,8 @@ class Rdbg(Adapter):
         program = target.program
         return bool(program and (program.suffix == ".rb" or finding.runs_with(program, "ruby")))
 
-    def command(self, env: Mapping[str, str]) -> list[str]:
-        configured = finding.configured_command(self.name, self.settings, env)
-        if found := configured or finding.installations("rdbg", env)[:1]:
-            return found
-        raise UserError(
-            "rdbg was not found. Run `gem install debug`, or set command in [adapters.rdbg]."
-        )
-
-    def locate(self, env: Mapping[str, str]) -> str:
-        return self.command(env)[0]
+    def search(self, env: Mapping[str, str]) -> list[str]:
+        return finding.installations("rdbg", env)
 
     async def open(self, target: Launch | Attach, stage: Stage) -> Opening:
         arguments: Json = {"localfs": True, "nonstop": not target.stop_on_entry}
@@ -47,8 +40,7 @@ class Rdbg(Adapter):
             stream = await connecting.connect(target.host, target.port, advice)
             return Opening.of(stream, target, arguments | target.adapter_config)
         argv = self.command(target.env)
-        if target.program is None or not target.program.is_file():
-            raise UserError(f"There is no program {target.program or ''}.")
+        script = str(finding.existing_program(target))
         if "::" in (target.test or ""):
             raise UserError("rdbg cannot pick out a test. Give program, and your runner's args.")
         address = connecting.private_address(stage)
@@ -57,7 +49,7 @@ class Rdbg(Adapter):
         else:
             argv += ["--open", f"--host={connecting.LOOPBACK}", f"--port={address}"]
         bundler = ["bundle", "exec"] if target.adapter_config.get("useBundler") else []
-        argv += ["--no-rc", "--command", "--", *bundler, "ruby", str(target.program), *target.args]
+        argv += ["--no-rc", "--command", "--", *bundler, "ruby", script, *target.args]
         # rdbg sees an uncaught exception only after the fact, from frames that it has kept.
         env = {} if target.break_on_exceptions == "none" else {"RUBY_DEBUG_POSTMORTEM": "1"}
         program = await stage.start_program(argv, replace(target, env={**env, **target.env}))

@@ -12,7 +12,7 @@ from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters.definitions import find_definition
 from debug_mcp_daemon.adapters.stepping import CarriedValues, SteppingDialect
 from debug_mcp_daemon.debugging.backend import Link
-from debug_mcp_daemon.debugging.breakpoints import Breakpoint, log_mark, split_message
+from debug_mcp_daemon.debugging.breakpoints import LOG_MARK, Breakpoint, log_mark, split_message
 from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS
 from debug_mcp_daemon.debugging.model import RETURNED, Frame, Raised, Value
 from debug_mcp_daemon.debugging.target import ExceptionMode
@@ -21,6 +21,7 @@ from debug_mcp_registry.errors import UserError
 
 _SCALARS = ("Integer", "Float", "Symbol", "NilClass", "TrueClass", "FalseClass", "String")
 _FAILED = "debug-mcp: "
+_POSTMORTEM = re.compile(r"Enter postmortem mode with #<([\w:]*\w)(?:: ?(.*))?>", re.DOTALL)
 _UI = "DEBUGGER__::SESSION.instance_variable_get(:@ui)"
 # A stop inside an evaluation would hang it.
 _EVALUATING = "::Thread.current[:debug_mcp_evaluating]"
@@ -71,6 +72,7 @@ class RubyDialect(SteppingDialect):
         self.values = _Values(self)
         # Set once the program is held at its start. Connecting sooner would race with that stop.
         self.waiting = anyio.Event()
+        self._uncaught: Raised | None = None
 
     def without_clutter(self, printed: bytes) -> bytes:
         if b"wait for debugger connection" in printed:
@@ -103,8 +105,15 @@ class RubyDialect(SteppingDialect):
         return ["any"] if mode == "all" else []
 
     def event(self, name: str, body: Json) -> tuple[str, Json] | None:
-        if name == "output" and (body.get("output") or "").startswith("Ruby REPL:"):
-            return None
+        if name == "output":
+            text = body.get("output") or ""
+            if uncaught := _POSTMORTEM.match(text):
+                self._uncaught = Raised(uncaught[1], uncaught[2] or "")
+            # Its own copy of the backtrace follows.
+            if text.startswith("Ruby REPL:") or (self._uncaught and not LOG_MARK.match(text)):
+                return None
+        elif name == "stopped" and self._uncaught:
+            body = body | {"reason": "exception"}
         return super().event(name, body)
 
     def native_options(self, breakpoint: Breakpoint, proven: bool) -> Json | None:
@@ -116,12 +125,11 @@ class RubyDialect(SteppingDialect):
             json.dumps(text, ensure_ascii=False).replace("#", r"\#") for text in parts[::2]
         ]
         parts[1::2] = [f"({expression}).inspect" for expression in parts[1::2]]
-        return {
-            "condition": f"({breakpoint.condition or 'true'}) && {_UI}.puts({' + '.join(parts)}) && false"
-        }
+        send = f"{_UI}.puts({' + '.join(parts)})"
+        return {"condition": f"({breakpoint.condition or 'true'}) && {send} && false"}
 
     def find_function(self, name: str) -> tuple[Path, int] | None:
-        return self.target and find_definition(name, self.target, self.suffixes, _definitions)
+        return find_definition(name, self.target, self.suffixes, _definitions)
 
     def is_true(self, value: Value) -> bool:
         return value.type not in ("NilClass", "FalseClass")
@@ -132,6 +140,8 @@ class RubyDialect(SteppingDialect):
         return frame and replace(frame, library=frame.library or frame.function.startswith("[C] "))
 
     async def exception(self, stopped: Json, frames: Sequence[Frame]) -> Raised | None:
+        if self._uncaught:
+            return None if self._uncaught.type == "SystemExit" else self._uncaught
         value = await self.values.evaluate(frames[0], '"#{_raised.class}: #{_raised.message}"')
         kind, _, message = value.value.strip('"').partition(": ")
         return None if kind == "SystemExit" else Raised(kind, message)
