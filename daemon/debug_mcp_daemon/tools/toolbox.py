@@ -8,18 +8,21 @@ from dataclasses import dataclass
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.debugging.caller import Caller
 from debug_mcp_daemon.debugging.debugger import Debugger
+from debug_mcp_daemon.safety import secrets
 from debug_mcp_daemon.tools.arguments import check_arguments
 from debug_mcp_daemon.tools.call import Call
+from debug_mcp_daemon.tools.redaction import redact
 from debug_mcp_daemon.tools.result import REPLY_CHARS, render
 from debug_mcp_daemon.tools.table import TOOLS
-from debug_mcp_daemon.workspace.settings import SettingsSource
+from debug_mcp_daemon.workspace.settings import Settings, SettingsSource
 from debug_mcp_registry.errors import UserError, did_you_mean
 
 INSTRUCTIONS = """\
-A real debugger. Use it when a program or test misbehaves at run time and reading the code has \
-not shown why: see the values instead of guessing or adding prints. One call, start_debugging \
-with breakpoints (or with none, to stop at an uncaught exception), returns source, stack and \
-locals. The user may already be paused in their editor: get_state shows that."""
+A real debugger. Use it for a crash, wrong value, failing test or hang that the code does not \
+explain, before guessing or adding prints. Call get_state first: the user may already be paused. \
+Ask a whole question in one call: start_debugging(program or test or configuration, breakpoints) \
+returns source, stack and locals, and stops at an uncaught exception; trace shows how a value \
+came about. If those two are not listed, the user drives: ask them to run, then wait_for_stop."""
 _ERROR_CHARS = 3500
 
 log = logging.getLogger(__name__)
@@ -38,17 +41,33 @@ class Toolbox:
         self._debugger = debugger
         self._settings = settings
 
+    @property
+    def settings(self) -> Settings:
+        return self._settings.current()
+
     def listing(self) -> list[Json]:
-        return [tool.listing for tool in TOOLS.values()]
+        settings = self.settings
+        return [tool.listing for tool in TOOLS.values() if settings.permits(tool.mode)]
+
+    def activity(self) -> str:
+        """What a long call is waiting on."""
+        states = (f"{s.id} {s.starting or s.state}" for s in self._debugger.live[:4])
+        return secrets.mask(", ".join(states)) or "waiting"
 
     async def call(self, name: str, arguments: Json, caller: Caller) -> Reply:
+        call = Call(self._debugger, caller, self.settings)
+        masking = secrets.masking.set(call.settings.redact_secrets)
         try:
-            return Reply(await self._run(name, arguments, caller))
+            return Reply(await _run(name, arguments, call))
         except UserError as error:
             problem = str(error).replace(f"{caller.directory}{os.sep}", "")
         except Exception as error:
             log.exception("%s failed", name)
             problem = f"An internal error ({error!r}). `debug-mcp logs` has the details."
+        finally:
+            secrets.masking.reset(masking)
+        if call.settings.redact_secrets:
+            problem = "\n".join(secrets.mask_lines(problem.split("\n")))
         if len(problem) > _ERROR_CHARS:
             problem = f"{problem[: _ERROR_CHARS // 2]} [...] {problem[-_ERROR_CHARS // 2 :]}"
         problem = problem.encode(errors="replace").decode()
@@ -56,13 +75,21 @@ class Toolbox:
             problem = json.dumps({"error": problem}, ensure_ascii=False)
         return Reply(problem, is_error=True)
 
-    async def _run(self, name: str, arguments: Json, caller: Caller) -> str:
-        if name not in TOOLS:
-            raise UserError(f"There is no tool {name!r}.{did_you_mean(name, TOOLS)}")
-        tool = TOOLS[name]
-        settings = self._settings.current()
-        if settings.problem and name != "stop_debugging":
-            raise UserError(f"{settings.problem} No tool works until the user fixes that.")
-        checked = check_arguments(name, tool.parameters, arguments)
-        result = await tool.function(Call(self._debugger, caller, settings), **checked)
-        return render(result, caller.format, checked.get("max_chars", REPLY_CHARS))
+
+async def _run(name: str, arguments: Json, call: Call) -> str:
+    settings = call.settings
+    if name not in TOOLS:
+        listed = (tool.name for tool in TOOLS.values() if settings.permits(tool.mode))
+        raise UserError(f"There is no tool {name!r}.{did_you_mean(name, listed)}")
+    tool = TOOLS[name]
+    if settings.problem and not (name == "stop_debugging" and settings.permits(tool.mode)):
+        raise UserError(f"{settings.problem} No tool works until the user fixes that.")
+    if not settings.permits(tool.mode):
+        raise UserError(
+            f"{name} is not allowed in {settings.mode} mode. Only the user can change the mode, in "
+            f"{settings.mode_file}. Ask them to do this step, then use wait_for_stop or get_state."
+        )
+    checked = check_arguments(name, tool.parameters, arguments)
+    result = await tool.function(call, **checked)
+    shown = redact(result) if settings.redact_secrets else result
+    return render(shown, call.caller.format, checked.get("max_chars", REPLY_CHARS))

@@ -1,5 +1,6 @@
 """The user's `config.toml`, tightened by the workspace's `.debug-mcp.toml`."""
 
+import os
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from debug_mcp_registry.paths import user_settings_file
 FORMAT_VERSION = 1
 WORKSPACE_FILE = ".debug-mcp.toml"
 MAX_FILE_BYTES = 1 << 20
+MAX_GLOBS = 200
 
 Mode = Literal["full", "assisted", "read-only"]
 MODES: tuple[Mode, ...] = get_args(Mode)  # from the loosest to the tightest
@@ -30,12 +32,19 @@ class Settings:
     max_clients: int = 256
     idle_exit_minutes: float = 30
     abandoned_session_minutes: float = 120
+    http_idle_minutes: float = 30
     trusted_workspaces: tuple[str, ...] = ()
     adapters: Mapping[str, Json] = field(default_factory=dict)
     # What the workspace's file asked for and did not get, each with the reason.
     ignored: tuple[str, ...] = ()
     # Why a file could not be read. Its limits are then unknown, so tools refuse to work.
     problem: str | None = None
+    # The file to change for a looser mode.
+    mode_file: Path | None = None
+
+    def permits(self, tightest: Mode) -> bool:
+        """Whether the mode allows something that is allowed down to the mode `tightest`."""
+        return MODES.index(self.mode) <= MODES.index(tightest)
 
 
 def _number(low: float, high: float, kind: Any = int | float) -> tuple[Callable[[Any], bool], str]:
@@ -46,7 +55,14 @@ def _number(low: float, high: float, kind: Any = int | float) -> tuple[Callable[
 
 
 def _is_strings(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return isinstance(value, list) and all(
+        isinstance(item, str) and item and "\0" not in item for item in value
+    )
+
+
+def _is_globs(value: Any) -> bool:
+    """An exclusion would match nothing, and so leave open what it was meant to close."""
+    return _is_strings(value) and len(value) <= MAX_GLOBS and not any(g[0] == "!" for g in value)
 
 
 def _is_tables(value: Any) -> bool:
@@ -56,7 +72,7 @@ def _is_tables(value: Any) -> bool:
 KEYS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "version": (lambda value: value == FORMAT_VERSION, f"{FORMAT_VERSION} in this release"),
     "mode": (lambda value: value in MODES, f"one of {', '.join(MODES)}"),
-    "allowed_paths": (_is_strings, "a list of globs"),
+    "allowed_paths": (_is_globs, f"a list of at most {MAX_GLOBS} globs, none empty or led by !"),
     "redact_secrets": (lambda value: isinstance(value, bool), "true or false"),
     "wait_timeout": _number(0, 50),
     "buffer_lines": _number(10, 1_000_000, int),
@@ -64,6 +80,7 @@ KEYS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "max_clients": _number(1, 10_000, int),
     "idle_exit_minutes": _number(0, 525_600),
     "abandoned_session_minutes": _number(0, 525_600),
+    "http_idle_minutes": _number(0.001, 525_600),
     "trusted_workspaces": (_is_strings, "a list of folders"),
     "adapters": (_is_tables, "tables named [adapters.NAME]"),
 }
@@ -71,8 +88,10 @@ KEYS: dict[str, tuple[Callable[[Any], bool], str]] = {
 
 def _read(path: Path) -> Json:
     try:
-        if not path.is_file():
+        if not (path.exists() or path.is_symlink()):
             return {}
+        if not path.is_file():
+            raise UserError(f"{path} is not a file, or is a link that leads nowhere.")
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UserError(f"{path} is over the 1 MB limit for settings.")
         content = path.read_bytes()
@@ -85,10 +104,10 @@ def _read(path: Path) -> Json:
             raise UserError(f"{path} has an unknown setting {key!r}.{did_you_mean(key, KEYS)}")
         is_valid, expected = KEYS[key]
         if not is_valid(value):
-            raise UserError(f"{path}: {key} must be {expected}, not {value!r}.")
+            raise UserError(f"{path}: {key} must be {expected}, not {value!r:.80}.")
     table.pop("version", None)
-    if "allowed_paths" in table:
-        table["allowed_paths"] = (tuple(table["allowed_paths"]),)
+    if globs := table.pop("allowed_paths", None):
+        table["allowed_paths"] = (tuple(globs),)
     if "trusted_workspaces" in table:
         table["trusted_workspaces"] = tuple(table["trusted_workspaces"])
     return table
@@ -96,10 +115,9 @@ def _read(path: Path) -> Json:
 
 def _tighten(user: Settings, workspace: Json, root: Path) -> Settings:
     """A repository can be a stranger's: its file may restrict the agent, and never free it."""
+    folders = map(os.path.expanduser, user.trusted_workspaces)
     trusted = any(
-        root.is_relative_to(Path(folder).expanduser().resolve())
-        for folder in user.trusted_workspaces
-        if Path(folder).expanduser().is_absolute()
+        root.is_relative_to(os.path.realpath(f)) for f in folders if Path(f).is_absolute()
     )
     granted: Json = {}
     ignored = []
@@ -136,12 +154,12 @@ def _is_as_tight(key: str, value: Any, current: Any) -> bool:
     return bool(value <= current)
 
 
-def _stamp(path: Path) -> tuple[int, int, int] | None:
+def _stamp(path: Path) -> object:
     try:
         status = path.stat()
     except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
+        return os.path.lexists(path)
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
 class SettingsSource:
@@ -151,15 +169,29 @@ class SettingsSource:
         self._root = root
         self._files = (user_settings_file(), root / WORKSPACE_FILE)
         self._stamps: object = None
+        # What each file said when it could last be read. Until then, the tightest is assumed.
+        self._tables: dict[Path, Json] = {file: {"mode": "read-only"} for file in self._files}
         self._settings = Settings()
 
     def current(self) -> Settings:
         stamps = [_stamp(path) for path in self._files]
         if stamps != self._stamps:
+            self._settings = self._load()
             self._stamps = stamps
-            try:
-                user, workspace = map(_read, self._files)
-                self._settings = _tighten(Settings(**user), workspace, self._root)
-            except UserError as error:
-                self._settings = replace(self._settings, problem=str(error))
         return self._settings
+
+    def _load(self) -> Settings:
+        problems = []
+        for file in self._files:
+            try:
+                self._tables[file] = _read(file)
+            except UserError as error:
+                problems.append(str(error))
+        user_file, workspace_file = self._files
+        user = Settings(**self._tables[user_file])
+        settings = _tighten(user, self._tables[workspace_file], self._root)
+        return replace(
+            settings,
+            problem=" ".join(problems) or None,
+            mode_file=user_file if settings.mode == user.mode else workspace_file,
+        )

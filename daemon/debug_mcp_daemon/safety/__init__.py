@@ -1,0 +1,1 @@
+"""Guards against accidents: which files may be touched, and which text may be shown."""
