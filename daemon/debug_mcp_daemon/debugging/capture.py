@@ -10,8 +10,9 @@ from debug_mcp_daemon import Json
 from debug_mcp_daemon.debugging.dialect import Dialect
 from debug_mcp_daemon.debugging.folding import runs
 from debug_mcp_daemon.debugging.hits import Hits
-from debug_mcp_daemon.debugging.model import RETURNED, Raised, Stop, Thread, Value
-from debug_mcp_daemon.debugging.placements import short_name
+from debug_mcp_daemon.debugging.limits import OUTSIDE
+from debug_mcp_daemon.debugging.model import RETURNED, Frame, Raised, Stop, Thread, Value
+from debug_mcp_daemon.debugging.placements import Placement, short_name
 from debug_mcp_registry.errors import UserError
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class StopReader:
             return False
         top = stop.frames[0] if stop.frames else None
         reached = session.placements.hit_by(stopped, top)
-        holding = [hit for hit in reached if await self._hits.stops(hit, top)]
+        holding = [hit for hit in reached if await self._holds(hit, top)]
         stop.breakpoints = [hit.breakpoint.id for hit in holding if not hit.catches_failure]
         if stop.reason == "exception" or any(hit.catches_failure for hit in holding):
             stop.reason = "exception"
@@ -80,6 +81,15 @@ class StopReader:
         # Resuming from here would swallow the step or the pause that is under way.
         stop.reason = "pause" if session.pause_pending else "step"
         return session.pause_pending or session.stepping
+
+    async def _holds(self, hit: Placement, top: Frame | None) -> bool:
+        """Only now is the file of a function's breakpoint known."""
+        session = self._session
+        is_bound = not (hit.catches_failure or session.link.shared)
+        if top and is_bound and not session.debugger.limits().allows(top.path):
+            hit.error = OUTSIDE
+            return False
+        return await self._hits.stops(hit, top)
 
     async def _exception(self, stop: Stop, stopped: Json) -> Raised | None:
         try:

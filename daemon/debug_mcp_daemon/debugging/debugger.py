@@ -13,6 +13,7 @@ from anyio.abc import TaskGroup
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.debugging.backend import Backend, Link
 from debug_mcp_daemon.debugging.breakpoints import Breakpoint
+from debug_mcp_daemon.debugging.limits import Limits
 from debug_mcp_daemon.debugging.output import Output
 from debug_mcp_daemon.debugging.session import Session
 from debug_mcp_daemon.debugging.store import BreakpointStore
@@ -44,6 +45,8 @@ class Debugger:
         self.sessions: list[Session] = []
         # The whole record of the last trace.
         self.trace: Output | None = None
+        # As the settings now stand.
+        self.limits: Callable[[], Limits] = Limits
         self._tasks = tasks
         self._numbers = itertools.count(1)
         self._changed = anyio.Event()
@@ -100,6 +103,8 @@ class Debugger:
         if len(self.live) >= MAX_LIVE_SESSIONS:
             raise UserError(f"{len(self.live)} sessions are live. End one with stop_debugging.")
         links = await self.backend.links(target)
+        for link in links:
+            self.limits().check_target(link.target)
         for breakpoint in breakpoints:
             breakpoint.id = self.store.new_id()
         sessions = [self.adopt(link, breakpoints=breakpoints) for link in links]
@@ -111,6 +116,7 @@ class Debugger:
         """The same program from the start, under the same id."""
         old = session.root
         link = await old.link.again()
+        self.limits().check_target(link.target)
         await old.end(reason="restarted")
         if old not in self.sessions:
             return self.session(old.id)  # another caller restarted it meanwhile

@@ -6,6 +6,7 @@ import re
 import anyio
 
 from debug_mcp_daemon.debugging.caller import PerCaller
+from debug_mcp_daemon.safety import secrets
 
 MAX_LINE_CHARS = 4000
 MAX_CHARS = 4_000_000
@@ -70,7 +71,11 @@ class Output:
         lines = self._lines[start - self.first :]
         if self._open and start < stop:
             lines.append(_cut(self._open, self._open_excess))
-        return list(enumerate(map(plain, lines), start))
+        lines = list(map(plain, lines))
+        if lines and secrets.masking.get():  # here, so that no search can confirm a guess
+            at = start - self.first
+            lines = secrets.mask_lines(lines, self._lines[max(0, at - secrets.KEY_LINES) : at])
+        return list(enumerate(lines, start))
 
     def unseen(self, caller: str, last: int) -> tuple[list[str], int]:
         """The `last` lines that this caller was not yet shown, and how many come before them."""

@@ -234,7 +234,10 @@ class Session:
         return stacks
 
     def _wanted_breakpoints(self) -> list[Breakpoint]:
-        return [*filter(self.link.dialect.covers, self.debugger.store), *self.own_breakpoints]
+        wanted = [*filter(self.link.dialect.covers, self.debugger.store), *self.own_breakpoints]
+        limits = self.debugger.limits()
+        # allowed_paths binds the agent, and not the person who shares a session.
+        return [one for one in wanted if self.link.shared or limits.allows(one.path)]
 
     async def _verify_attach(self, target: Attach) -> None:
         threads: list[Thread] = []

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from debug_mcp_daemon.debugging import inspection
 from debug_mcp_daemon.debugging.breakpoints import Breakpoint, parse_hit_condition, split_message
+from debug_mcp_daemon.debugging.limits import OUTSIDE
 from debug_mcp_daemon.tools.arguments import exactly_one
 from debug_mcp_daemon.tools.call import Call
 from debug_mcp_daemon.tools.places import check_line, line_with_text
@@ -106,6 +107,7 @@ async def set_breakpoint(
     split_message(log_message or "")
     if id is not None:
         base = _by_id(call, id)
+        call.limits.check(base.path)
     elif file:
         path = call.file(file)
         line = check_line(path, line or 0) if text is None else line_with_text(path, text, line)
@@ -197,6 +199,8 @@ def _state(call: Call, breakpoint: Breakpoint) -> BreakpointState:
             state.verified = state.verified or placement.verified
             state.moved_to = placement.line if was_moved(placement) else state.moved_to
             state.problem = placement.error or (None if state.verified else placement.message)
+    if not call.limits.allows(breakpoint.path):
+        state.problem = OUTSIDE
     lines, number = call.lines(breakpoint.path), state.moved_to or breakpoint.line
     if 0 < number <= len(lines):
         state.source = shorten(lines[number - 1].strip(), 80)

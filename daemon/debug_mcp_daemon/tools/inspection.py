@@ -8,6 +8,7 @@ from debug_mcp_daemon.debugging.model import Value
 from debug_mcp_daemon.debugging.values import Query
 from debug_mcp_daemon.tools.arguments import Between
 from debug_mcp_daemon.tools.call import Call
+from debug_mcp_daemon.tools.redaction import redact_page
 from debug_mcp_daemon.tools.reporting import OUTPUT_LINES, new_output
 from debug_mcp_daemon.tools.result import Result, most_of, plural
 from debug_mcp_daemon.tools.tool import FrameNumber, MaxChars, SessionId, ThreadId, tool
@@ -133,6 +134,7 @@ async def get_variables(
     position = await inspection.locate(chosen, thread, frame, "read variables")
     values = chosen.link.dialect.values
     variable = await values.read(position.frame, query)
+    variable = await redact_page(variable, values, position.frame, query)
     scopes = None if query.path else await values.scopes(position.frame)
     return Variables(entry_for(call, position.index, position.frame), scopes, start, variable)
 

@@ -102,7 +102,7 @@ async def find_code(
     """Numbered source lines, to choose where to break."""
     exactly_one(text=text, line=line)
     path = call.file(file)
-    lines = read_lines(path)
+    lines = call.masked(read_lines(path))
     if text is None:
         around = excerpt(lines, [check_line(path, line or 0)], 5 if context is None else context)
         return Code(call.show(path), around, None)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.debugging.caller import Caller
 from debug_mcp_daemon.debugging.debugger import Debugger
+from debug_mcp_daemon.debugging.limits import Limits
 from debug_mcp_daemon.safety import secrets
 from debug_mcp_daemon.tools.arguments import check_arguments
 from debug_mcp_daemon.tools.call import Call
@@ -40,6 +41,7 @@ class Toolbox:
     def __init__(self, debugger: Debugger, settings: SettingsSource) -> None:
         self._debugger = debugger
         self._settings = settings
+        debugger.limits = lambda: Limits(self.settings.allowed_paths, debugger.backend.folders)
 
     @property
     def settings(self) -> Settings:

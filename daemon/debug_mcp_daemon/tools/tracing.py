@@ -16,6 +16,7 @@ from debug_mcp_daemon.debugging.session import Session
 from debug_mcp_daemon.debugging.target import Launch
 from debug_mcp_daemon.debugging.tracing import CallRecorder
 from debug_mcp_daemon.racing import first_of
+from debug_mcp_daemon.safety.secrets import mask_value
 from debug_mcp_daemon.tools.arguments import Between, exactly_one
 from debug_mcp_daemon.tools.call import Call
 from debug_mcp_daemon.tools.places import check_line
@@ -110,7 +111,8 @@ class _Tracer:
 
         def record(cells: list[str]) -> None:
             if not full.is_set():
-                table.add(cells)
+                masks = self._call.settings.redact_secrets
+                table.add(cells, list(map(mask_value, watch, cells)) if masks else cells)
             if table.total >= max_hits:
                 full.set()
 

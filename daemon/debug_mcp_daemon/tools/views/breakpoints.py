@@ -1,6 +1,7 @@
 """What a debugger made of a breakpoint, where that is not what was asked."""
 
 from debug_mcp_daemon.debugging.breakpoints import Breakpoint
+from debug_mcp_daemon.debugging.limits import OUTSIDE
 from debug_mcp_daemon.debugging.placements import Placement
 from debug_mcp_daemon.debugging.session import Session
 from debug_mcp_daemon.tools.call import Call
@@ -58,6 +59,8 @@ def _name(call: Call, placement: Placement) -> str:
 
 def _why_not(session: Session, placement: Placement) -> str:
     breakpoint = placement.breakpoint
+    if placement.error == OUTSIDE:
+        return ""
     if not placement.verified:
         return f": {placement.message or 'the debugger found no code for it'}"
     if placement.reached:

@@ -101,8 +101,8 @@ class HitTable:
         self._cells: list[str] = []
         self._turns: list[list[Row]] = [[] for _ in range(columns)]
 
-    def add(self, cells: list[str]) -> None:
-        row = Row(self.total, " | ".join([str(self.total + 1), *map(shorten, cells)]))
+    def add(self, cells: list[str], shown: list[str]) -> None:
+        row = Row(self.total, " | ".join([str(self.total + 1), *map(shorten, shown)]))
         self._record.write_line(row.text)
         for turns, before, now in zip(self._turns, self._cells, cells, strict=False):
             if before != now and len(turns) <= 2 * RARE_CHANGES:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import inspect
 import types
 from collections import abc
 from itertools import chain, islice
@@ -155,13 +156,18 @@ def read(
 
 
 def _child(owner: Any, step: str, name: str) -> Any:
+    """Reading calls no property, and looks only into containers: it serves read-only mode."""
+    if is_text(owner):
+        raise Refusal(f"{name} is text. Read a part of it with start and count.")
     if not step.startswith("["):
         try:
-            return getattr(owner, step)
+            return _stored(owner, step, name)
         except AttributeError:
             if is_a(owner, abc.Mapping) and step in owner:
                 return owner[step]
             raise Refusal(f"{name} has no {step}.{suggest(step, dir(owner))}") from None
+    if not (is_container(owner) or is_a(owner, tuple)):
+        raise Refusal(f"{name} is a {type(owner).__name__}, which has no {step}.")
     try:
         key = ast.literal_eval(step[1:-1])
         # Looking up a missing key would add it to a defaultdict.
@@ -169,9 +175,19 @@ def _child(owner: Any, step: str, name: str) -> Any:
             return owner[key]
     except (ValueError, SyntaxError, TypeError, LookupError):
         pass
-    if not is_container(owner):
-        raise Refusal(f"{name} is a {type(owner).__name__}, which has no {step}.")
     listed = dict(islice(_items(owner, 0), 5000))
     if step in listed:
         return listed[step]
     raise Refusal(f"{name} has {len(owner)} items, and no {step}.{suggest(step, listed)}")
+
+
+def _stored(owner: Any, field: str, name: str) -> Any:
+    stored = dict(fields(owner))
+    if field in stored:
+        return stored[field]
+    found = inspect.getattr_static(owner, field)
+    if is_a(found, (types.GetSetDescriptorType, types.MemberDescriptorType)):
+        return getattr(owner, field)
+    if hasattr(type(found), "__get__") and not is_a(found, _DEFINITIONS):
+        raise Refusal(f"{name}.{field} is computed by the program's code. Use evaluate.")
+    return found
