@@ -1,4 +1,4 @@
-"""What programs and users have been promised. A failure here is a break, unless it says to record."""
+"""What programs and users have been promised."""
 
 import json
 import shutil

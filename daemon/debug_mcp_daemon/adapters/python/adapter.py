@@ -8,21 +8,21 @@ import importlib.metadata
 import importlib.util
 import json
 import sys
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn
 
 import anyio
 from anyio.abc import ByteStream
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters.adapter import Adapter, Opening
+from debug_mcp_daemon.adapters.connecting import LOOPBACK, connect, failing
 from debug_mcp_daemon.adapters.python.dialect import PythonDialect
-from debug_mcp_daemon.adapters.python.door import LOOPBACK, Door
+from debug_mcp_daemon.adapters.python.door import Door
 from debug_mcp_daemon.adapters.python.interpreter import find_interpreter
-from debug_mcp_daemon.adapters.stage import Stage, describe_exit
+from debug_mcp_daemon.adapters.stage import Stage
 from debug_mcp_daemon.debugging.target import Attach, Launch
 from debug_mcp_daemon.racing import first_of
 from debug_mcp_registry.errors import UserError
@@ -39,6 +39,9 @@ _PROGRAM_ENV = {
 class Debugpy(Adapter):
     name = "debugpy"
     dialect = PythonDialect
+    config_keys = """python pythonArgs subProcess justMyCode showReturnValue breakOnSystemExit
+        pathMappings django jinja flask pyramid gevent rules redirectOutput variablePresentation
+        steppingResumesAllThreads maxExceptionStackFrames debugOptions clientOS autoReload"""
 
     def claims(self, target: Launch | Attach) -> bool:
         if isinstance(target, Launch) and target.module:
@@ -100,7 +103,7 @@ class Debugpy(Adapter):
         env = {**_PROGRAM_ENV, **launch.env, "DEBUG_MCP_LAUNCH": json.dumps(plan)}
         argv = [str(python), *config.get("pythonArgs", []), str(LAUNCHER), *launch.args]
         program = await stage.start_program(argv, replace(launch, env=env))
-        return await first_of(door.first, _failing(program.wait, "Python"))
+        return await first_of(door.first, failing("Python", program.wait))
 
     async def _inject(self, attach: Attach, stage: Stage, door: Door) -> ByteStream:
         if attach.pid is None:
@@ -129,23 +132,9 @@ class Debugpy(Adapter):
         )
 
 
-def _failing(wait: Callable[[], Awaitable[int]], who: str) -> Callable[[], Awaitable[NoReturn]]:
-    async def fail() -> NoReturn:
-        raise UserError(f"{who} {describe_exit(await wait())} before the program began.")
-
-    return fail
-
-
 async def _connect(host: str, port: int, options: Json) -> Opening:
-    try:
-        with anyio.fail_after(10):
-            stream = await anyio.connect_tcp(host, port)
-    except OSError as error:
-        raise UserError(
-            f"Cannot connect to {host}:{port}: {error.__cause__ or error}. "
-            f"Start the program with `python -m debugpy --listen {port} ...`."
-        ) from None
-    return Opening(stream, "attach", options, f"{host}:{port}")
+    advice = f"Start the program with `python -m debugpy --listen {port} ...`."
+    return Opening(await connect(host, port, advice), "attach", options, f"{host}:{port}")
 
 
 def _tests(launch: Launch) -> list[str] | None:

@@ -4,11 +4,12 @@ The probe needs nothing but `evaluate`, so it also serves sessions that an edito
 reaches into pydevd: if it cannot be loaded, everything falls back to plain DAP.
 """
 
+import ast
 import base64
 import json
 import logging
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cache
@@ -17,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from debug_mcp_daemon import Json
+from debug_mcp_daemon.adapters.definitions import find_definition
 from debug_mcp_daemon.debugging.backend import Link
 from debug_mcp_daemon.debugging.breakpoints import Breakpoint, parse_hit_condition, split_message
 from debug_mcp_daemon.debugging.dialect import MAX_FRAMES, REQUEST_SECONDS, Dialect, real_path
@@ -121,6 +123,12 @@ class PythonDialect(Dialect):
     def function_name(self, name: str) -> str:
         return name.rpartition(".")[2]
 
+    def find_function(self, name: str) -> tuple[Path, int] | None:
+        """debugpy's function breakpoints never hit in a coroutine or a generator."""
+        with suppress(UserError):  # it is a plain function, or several: leave it to debugpy
+            return find_definition(name, self.target, (".py",), _resumable_definitions)
+        return None
+
     def is_true(self, value: Value) -> bool:
         return super().is_true(value) and value.length != 0
 
@@ -155,6 +163,20 @@ class PythonDialect(Dialect):
             return await super().exception(stopped, frames)
         raised = await self.probe("exception", frames[0])
         return Raised(**raised) if raised else None
+
+
+def _resumable_definitions(lines: Sequence[str], name: str) -> Iterator[tuple[int, int]]:
+    source = "\n".join(lines)
+    if f"def {name}" not in source:
+        return
+    with suppress(SyntaxError, ValueError, RecursionError):
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name == name:
+                yields = any(isinstance(part, ast.Yield | ast.YieldFrom) for part in ast.walk(node))
+                body = node.body[bool(ast.get_docstring(node)) :]
+                runs = [one for one in body if not isinstance(one, ast.Global | ast.Nonlocal)]
+                if runs and (yields or isinstance(node, ast.AsyncFunctionDef)):
+                    yield node.lineno - 1, runs[0].lineno
 
 
 def _thread(raw: Json) -> Thread:

@@ -9,12 +9,12 @@ from anyio.abc import ByteStream, SocketStream, TaskStatus
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters.adapter import Opening
+from debug_mcp_daemon.adapters.connecting import LOOPBACK
 from debug_mcp_daemon.adapters.stage import Stage
 from debug_mcp_daemon.dap.connection import Connection
 from debug_mcp_daemon.racing import first_of
 from debug_mcp_registry.errors import UserError
 
-LOOPBACK = "127.0.0.1"
 GREETING_SECONDS = 30
 
 
