@@ -1,7 +1,5 @@
 """The same traces on every kind of debugger."""
 
-import re
-
 import pytest
 
 from languages.story import LANGUAGES
@@ -20,8 +18,10 @@ def rows(trace):
 
 
 def test_a_call_on_the_live_session_and_then_a_table_on_the_last_launch(agent, language):
-    call = rows(agent.call("trace", function="add", condition=language.condition, timeout=50))
-    assert re.match(r"add\(total=3, price=5\b", call[0])
+    trace = agent.call("trace", function="add", condition=language.condition, timeout=50)
+    call = rows(trace)
+    assert call, trace
+    assert call[0] == "add(total=3, price=5)"
     assert call[1].startswith(f" {language.line('ADD')} | ") and call[1].endswith("=> result = 8")
     assert call[-1] == "returned 8"
     assert agent.call("list_breakpoints")["breakpoints"] == []

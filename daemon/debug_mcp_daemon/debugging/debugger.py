@@ -87,8 +87,10 @@ class Debugger:
         if not self.sessions:
             raise UserError("There is no debug session. Use start_debugging or attach_to_process.")
         if id is None and latest:
-            wanted = [s for s in self.sessions if s.failed or not s.close_reason] or self.sessions
-            return max(wanted, key=lambda session: session.active_at)
+            newest = max(self.sessions, key=lambda session: session.active_at)
+            was_dismissed = newest.close_reason and not newest.failed
+            if not (was_dismissed and self.live):
+                return newest
         if id is None:
             return _stopped_last(self.sessions)
         for session in self.sessions:
@@ -223,7 +225,8 @@ def _stopped_last(sessions: list[Session]) -> Session:
     def number(session: Session) -> int:
         return session.last_stop.number if session.last_stop else 0
 
-    last = max(sessions, key=lambda s: (s.state != "exited", number(s), not s.parent, s.active_at))
+    live = [session for session in sessions if session.state != "exited"]
+    last = max(live or sessions, key=lambda s: (number(s) if live else 0, s.active_at))
     # Once one worker is resumed, the caller means the next that waits.
     waiting = [s for s in sessions if s.family is last.family and s.state == "paused"]
     return max(waiting, key=number, default=last)

@@ -14,6 +14,8 @@ from debug_mcp_daemon.debugging.session import Session
 from debug_mcp_daemon.debugging.source import lines_or_none
 from debug_mcp_registry.errors import UserError
 
+_SIGNATURE_LINES = 40
+
 
 @dataclass
 class Step:
@@ -121,12 +123,23 @@ class CallRecorder:
     async def _enter(self, stop: Stop, height: int) -> None:
         values = await self._values(stop)
         self.steps.append(
-            Step(len(self._calls), arguments=[one for one in values if not one.outer])
+            Step(len(self._calls), arguments=self._arguments(values, stop.frames[0].line))
         )
         first = Step(len(self._calls), stop.frames[0].line)
         if not self._is_signature(stop.frames[0].line):
             self.steps.append(first)
         self._calls.append(_Call(height, values, first))
+
+    def _arguments(self, values: list[Value], line: int) -> list[Value]:
+        """Debuggers list the locals too, still holding garbage. The signature tells them apart."""
+        values = [value for value in values if not value.outer]
+        above = range(line, max(0, line - _SIGNATURE_LINES), -1)
+        start = next((number for number in above if self._names_function(number)), None)
+        if start is None or self._is_signature(line):
+            return values
+        words = re.findall(r"[\w$]+", " ".join(map(self._text, range(start, max(line, start + 1)))))
+        named = [value for value in values if value.name in (*words, *self.watch, "self", "this")]
+        return sorted(named, key=lambda value: [*words, value.name].index(value.name))
 
     def _begin_line(self, call: _Call, line: int) -> None:
         call.current = Step(call.current.depth, line)

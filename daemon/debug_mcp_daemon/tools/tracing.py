@@ -141,6 +141,9 @@ class _Tracer:
             self._was_running = session.state == "running"
         debugger.trace = self._record
         async with control.temporary(session, breakpoint):
+            placement = session.placements.get(breakpoint.id)
+            if placement and placement.message and session.state == "paused":
+                raise UserError(f"Cannot trace there: {placement.message}")
             yield session
 
     async def _run_until(self, session: Session, ours: Breakpoint) -> Session:
