@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import anyio
-from anyio.abc import ByteStream, SocketStream
+from anyio.abc import ByteStream
 
 from debug_mcp_daemon.serving.claim import file_identity
 from debug_mcp_registry.addresses import remove_socket
@@ -14,9 +14,41 @@ from debug_mcp_registry.addresses import remove_socket
 assert sys.platform != "win32"
 
 
-class Listener:
-    """Not anyio's Unix listener, which logs an error when cancelled just as data arrives."""
+class SocketStream(ByteStream):
+    """Reads only when asked, so a client that floods us fills its own buffer and not ours.
 
+    anyio's wrapper for a socket reads ahead without limit, and its Unix streams log an error when
+    cancelled just as data arrives.
+    """
+
+    def __init__(self, connected: socket.socket) -> None:
+        connected.setblocking(False)
+        self._socket = connected
+
+    async def receive(self, max_bytes: int = 65536) -> bytes:
+        while True:
+            await anyio.wait_readable(self._socket)
+            with suppress(BlockingIOError):
+                if data := self._socket.recv(max_bytes):
+                    return data
+                raise anyio.EndOfStream
+
+    async def send(self, item: bytes) -> None:
+        rest = memoryview(item)
+        while rest:
+            try:
+                rest = rest[self._socket.send(rest) :]
+            except BlockingIOError:
+                await anyio.wait_writable(self._socket)
+
+    async def send_eof(self) -> None:
+        self._socket.shutdown(socket.SHUT_WR)
+
+    async def aclose(self) -> None:
+        self._socket.close()
+
+
+class Listener:
     def __init__(self, address: str) -> None:
         self._path = Path(address)
         self._socket = socket.socket(socket.AF_UNIX)
@@ -42,8 +74,8 @@ class Listener:
     async def accept(self) -> ByteStream:
         while True:
             await anyio.wait_readable(self._socket)
-            with suppress(BlockingIOError, ConnectionError, ValueError):  # it has already left
-                return await SocketStream.from_socket(self._socket.accept()[0])
+            with suppress(BlockingIOError, ConnectionError):  # it has already left
+                return SocketStream(self._socket.accept()[0])
 
     def close(self) -> None:
         self._socket.close()
