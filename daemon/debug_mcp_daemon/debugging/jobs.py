@@ -63,6 +63,14 @@ class Job:
         self.settled = anyio.Event()
         self.exited = anyio.Event()
 
+    @property
+    def succeeded(self) -> bool:
+        return self.state == "ready" or self.exit_code == 0
+
+    def outcome(self) -> str:
+        status = self.signal or self.exit_code
+        return self.reason or (self.state if status is None else f"exit {status}")
+
     def mark_ready(self) -> None:
         if self.state == "running":
             self.state = "ready"
@@ -87,6 +95,12 @@ class Jobs(ABC):
     def __init__(self) -> None:
         # The last job of each task and terminal, by name, oldest first.
         self.latest: dict[str, Job] = {}
+        # Held from finding a terminal idle until its command has begun.
+        self.opening = anyio.Lock()
+
+    @property
+    def busy(self) -> bool:
+        return any(job.state != "exited" for job in self.latest.values())
 
     def track(self, job: Job) -> Job:
         self.latest.pop(job.name, None)

@@ -1,0 +1,157 @@
+"""Sessions that come from launch.json: their tasks, their compounds and their restarts."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import anyio
+
+from debug_mcp_daemon.backends.headless import cargo
+from debug_mcp_daemon.backends.headless.link import DapLink, Site
+from debug_mcp_daemon.backends.headless.resolving import Resolved, Resolver, read_context
+from debug_mcp_daemon.backends.headless.tasks import Batch, Run, TaskRunner
+from debug_mcp_daemon.debugging.backend import Link
+from debug_mcp_daemon.debugging.session import Session
+from debug_mcp_daemon.debugging.target import Configured
+from debug_mcp_daemon.workspace.fields import NeedsEditor
+from debug_mcp_daemon.workspace.project import Definition
+from debug_mcp_daemon.workspace.settings import SettingsSource
+from debug_mcp_registry.errors import UserError
+
+
+@dataclass(frozen=True)
+class Launcher:
+    site: Site
+    runner: TaskRunner
+    settings: SettingsSource
+
+    async def links(self, request: Configured, stop_all: bool = False) -> list[ConfiguredLink]:
+        # Finding a debugger may mean running it, to see its version.
+        entry, resolved, left_out = await anyio.to_thread.run_sync(self._resolve, request)
+        resolved[0].draft.notes += left_out
+        launch = _Launching(request, stop_all or entry.body.get("stopAll") is True)
+        return [ConfiguredLink(self, each, launch) for each in resolved]
+
+    def _resolve(self, request: Configured) -> tuple[Definition, list[Resolved], list[str]]:
+        context = read_context(self.site.folders[0], request.env, request.inputs, request.file)
+        project = context.project
+        entries = [*project.configurations, *project.compounds]
+        entry = project.find("configuration", entries, request.name, request.folder)
+        resolver = Resolver(context, self.settings.current().adapters, request.overrides)
+        try:
+            return entry, *resolve_all(resolver, entry)
+        except (UserError, OSError) as error:
+            raise UserError(f"Cannot start {entry.name}. {error}") from None
+
+
+def resolve_all(resolver: Resolver, entry: Definition) -> tuple[list[Resolved], list[str]]:
+    """A configuration, or a compound's members and why any of them is left out."""
+    if not entry.is_compound:
+        return [resolver.resolve(entry)], []
+    resolved, left_out = [], []
+    first = resolver.tasks(entry, "preLaunchTask")
+    for member in resolver.members(entry):
+        try:
+            resolved.append(resolver.resolve(member))
+            resolved[-1].before[:0] = first
+        except NeedsEditor as error:
+            left_out.append(f"{member.name} is left out. {error}")
+        except UserError as error:
+            raise UserError(f"In {member.name}: {error}") from None
+    if not resolved:
+        raise UserError(" ".join(left_out))
+    return resolved, left_out
+
+
+@dataclass
+class _Launching:
+    """What the links of one call share."""
+
+    request: Configured
+    stop_all: bool
+    batch: Batch = field(default_factory=dict)
+
+
+class ConfiguredLink(DapLink):
+    def __init__(self, launcher: Launcher, resolved: Resolved, launch: _Launching) -> None:
+        super().__init__(launcher.site, resolved.adapter, resolved.target, resolved.name)
+        self._launcher = launcher
+        self._resolved = resolved
+        self._launch = launch
+        self._running_as: Session | None = None
+        # A restart waits for the postDebugTask of the run before it.
+        self._clean_ups: list[Run] = []
+        self._earlier_clean_ups: list[Run] = []
+
+    async def run(self, session: Session) -> None:
+        self._running_as = session
+        try:
+            await self._prepare(session)
+            try:
+                await super().run(session)
+            finally:
+                self._clean_up(session)
+        except* UserError:
+            for other in self._others() if session.starting else ():
+                other.notes.append(f"{session.id} {self.name} did not start: see get_state")
+            raise
+
+    async def end(self, terminate: bool) -> None:
+        await super().end(terminate)
+        session = self._running_as
+        if self._launch.stop_all and session and session.close_reason != "restarted":
+            async with anyio.create_task_group() as ending:
+                for other in self._others():
+                    ending.start_soon(other.end)
+
+    async def again(self) -> Link:
+        request = replace(self._launch.request, name=self.name, folder=self._resolved.folder)
+        link, *_ = await self._launcher.links(request, self._launch.stop_all)
+        link._earlier_clean_ups = self._clean_ups
+        return link
+
+    async def _prepare(self, session: Session) -> None:
+        resolved, draft = self._resolved, self._resolved.draft
+        for run in self._earlier_clean_ups:
+            session.starting = f"running postDebugTask {run.job.name}"
+            await run.job.settled.wait()
+        for plan in resolved.before:
+            session.starting = f"still running preLaunchTask {plan.name}"
+            try:
+                run = await self._launcher.runner.require(plan, self._launch.batch, session.output)
+            except UserError as error:
+                raise UserError(
+                    f"preLaunchTask {error}, so nothing was launched. "
+                    f"All of its output: read_output source={plan.name!r}."
+                ) from None
+            session.notes += run.job.notes
+        if draft.cargo:
+            session.starting = "still running cargo"
+            supervisor, target = self._launcher.site.supervisor, resolved.target
+            program = await cargo.build(
+                draft.cargo, draft.folder, target, supervisor, session.output
+            )
+            resolved.target = replace(target, program=program)
+        session.starting = "starting"
+        try:
+            self.target = resolved.ready_target()
+        except UserError as error:
+            raise UserError(f"Cannot start {self.name}. {error}") from None
+        session.notes += [note.replace(f"{draft.folder}/", "") for note in draft.notes]
+
+    def _clean_up(self, session: Session) -> None:
+        for plan in self._resolved.after:
+            with suppress(UserError):  # too many tasks
+                self._clean_ups.append(self._launcher.runner.start(plan, {}))
+                session.notes.append(f"started postDebugTask {plan.name}")
+
+    def _others(self) -> list[Session]:
+        """The rest of its compound, but for those that are being ended already."""
+        session = self._running_as
+        return [
+            other
+            for other in (session.debugger.live if session else ())
+            if session and other is not session and other.family is session.family
+            if not (other.parent or other.close_reason)
+        ]

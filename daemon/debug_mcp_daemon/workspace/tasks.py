@@ -1,0 +1,118 @@
+"""A task of tasks.json, and those it depends on, worked out before any of them runs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from debug_mcp_daemon import Json
+from debug_mcp_daemon.workspace.environment import changed
+from debug_mcp_daemon.workspace.fields import Fields, as_list, as_table, as_text
+from debug_mcp_daemon.workspace.project import Definition, Scope
+from debug_mcp_daemon.workspace.readiness import Readiness
+from debug_mcp_daemon.workspace.shell import find_shell
+from debug_mcp_daemon.workspace.task_types import as_command, detected_task, task_names
+from debug_mcp_daemon.workspace.variables import Context, Variables
+from debug_mcp_registry.errors import UserError
+
+MAX_DEPTH = 50
+
+
+@dataclass(eq=False)
+class TaskPlan:
+    # Its label, with its folder if another folder has the same.
+    name: str
+    command: str
+    # Empty for a task that only runs others.
+    argv: list[str]
+    cwd: Path
+    env: Mapping[str, str] = field(repr=False)
+    # Only a background task has one.
+    readiness: Readiness | None
+    in_sequence: bool
+    dependencies: list[TaskPlan] = field(default_factory=list)
+
+
+class TaskPlanner:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._plans: dict[Definition, TaskPlan] = {}
+
+    def find(self, reference: object, near: Scope | None, folder: str | None = None) -> Definition:
+        """By its label, or by an object such as {"type": "npm", "script": "build"}."""
+        project = self._context.project
+        name = reference_name(reference)
+        defined = any(name in (task.name, *task.aliases) for task in project.tasks)
+        if not defined and (body := detected_task(name)):
+            scope = project.scopes_named(folder)[0] if folder else near or project.home
+            return Definition(name, body, scope)
+        return project.find("task", project.tasks, name, folder, near)
+
+    def plan(self, task: Definition, path: tuple[Definition, ...] = ()) -> TaskPlan:
+        """An error names the task at fault only if that is a dependency."""
+        if task in path:
+            cycle = " -> ".join(each.name for each in (*path[path.index(task) :], task))
+            raise UserError(f"Tasks depend on each other in a cycle: {cycle}.")
+        if len(path) > MAX_DEPTH:
+            raise UserError(f"Tasks depend on each other more than {MAX_DEPTH} deep.")
+        if task not in self._plans:
+            try:
+                variables = Variables(self._context, task)
+                references = variables.expand(as_list(task.body.get("dependsOn")))
+                plan = self._plan_alone(task, variables)
+                needed = [self.find(reference, task.scope) for reference in references]
+            except UserError as error:
+                raise type(error)(f"Task {task.name!r}: {error}") if path else error from None
+            plan.dependencies = [self.plan(each, (*path, task)) for each in needed]
+            self._plans[task] = plan
+        return self._plans[task]
+
+    def _plan_alone(self, task: Definition, variables: Variables) -> TaskPlan:
+        folder = task.scope.path
+        located = {key: variables.expand(task.body.get(key)) for key in ("path", "script")}
+        fields = Fields(as_command(task.body | located, folder))
+        options = Fields(variables.expand(fields.table("options")))
+        env = changed({**self._context.env, "TERM": "dumb"}, options.environment("env"))
+        cwd = folder / (options.text("cwd") or "")
+        words = [_word(word) for word in (*as_list(fields.take("command")), *fields.items("args"))]
+        if not (task.body.get("dependsOn") or words):
+            raise UserError("It has neither a command nor dependsOn.")
+        argv = [variables.expand(text) for text, _ in words]
+        if words and fields.text("type") == "shell":
+            chosen = Fields(options.table("shell"))
+            shell = find_shell(env, chosen.text("executable"), chosen.words("args"))
+            (command, quoting), *args = words
+            if quoting or (os.path.isfile(cwd / argv[0]) and "/" in argv[0]):  # noqa: PTH113
+                head = shell.argument(command, quoting or "strong", variables)
+            else:
+                head = shell.line(variables.pieces(command))
+            argv = shell.argv(" ".join([head, *(shell.argument(*arg, variables) for arg in args)]))
+        variables.check()
+        background = fields.flag("isBackground", "isWatching")
+        twins = [other for other in self._context.project.tasks if other.name == task.name]
+        shared_name = any(other.scope is not task.scope for other in twins)
+        return TaskPlan(
+            name=f"{task.name} ({task.scope.name})" if shared_name else task.name,
+            command=" ".join(text for text, _ in words),
+            argv=argv,
+            cwd=cwd,
+            env=env,
+            readiness=Readiness(fields.items("problemMatcher")) if background else None,
+            in_sequence=fields.text("dependsOrder") == "sequence",
+        )
+
+
+def reference_name(reference: object) -> str:
+    if isinstance(reference, dict):
+        return next(iter(task_names(reference)), None) or str(reference.get("task") or reference)
+    return str(reference)
+
+
+def _word(written: object) -> tuple[str, object]:
+    """A command or an argument, and its `quoting` if it has one."""
+    table: Json = as_table(written)
+    parts = as_list(table.get("value")) if table else [written]
+    text = " ".join(as_text(part, "Each of command and args") for part in parts)
+    return text, table and (table.get("quoting") or "strong")
