@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 
-from debug_mcp_bridge.requests import Request
+from debug_mcp_bridge.requests import LIST_CHANGES, Request, part
 from debug_mcp_registry.wire import Message, RequestId, encode
 
 
@@ -25,6 +25,14 @@ class Conversation:
 
     def subscriptions(self) -> list[Request]:
         return [request for request in self.unanswered.values() if request.acknowledged]
+
+    def announce_other_lists(self) -> None:
+        for name, method in LIST_CHANGES.items():
+            if self.handshake:
+                self.emit(encode({"jsonrpc": "2.0", "method": method}))
+            for request in self.subscriptions():
+                if part(request.params, "notifications").get(name):
+                    self.emit(encode(request.notification(method, {})))
 
     def answer(self, request: Request, answer: Message | bytes) -> None:
         if self.owes(request):

@@ -16,7 +16,6 @@ from debug_mcp_bridge.requests import (
     ACKNOWLEDGED,
     INITIALIZED,
     SUBSCRIPTION_KEY,
-    TOOLS_CHANGED,
     Request,
     part,
 )
@@ -120,7 +119,7 @@ class Courier:
             self._trip = trip
             replay = self._replay()
             if self._recordings.retract(trip.link.host):
-                self._announce_other_tools()
+                conversation.announce_other_lists()
         _start_thread(lambda: self._receive(trip))
         with suppress(OSError):  # the receiver will see that the host has gone
             trip.link.send(replay)
@@ -132,14 +131,6 @@ class Courier:
             again = {"jsonrpc": "2.0", "id": REPLAY_ID, "method": handshake.method}
             return encode({**again, "params": handshake.params}) + FINISH_HANDSHAKE
         return b"".join(request.line for request in self._conversation.subscriptions())
-
-    def _announce_other_tools(self) -> None:
-        conversation = self._conversation
-        if conversation.handshake:
-            conversation.emit(encode({"jsonrpc": "2.0", "method": TOOLS_CHANGED}))
-        for request in conversation.subscriptions():
-            if part(request.params, "notifications").get("toolsListChanged"):
-                conversation.emit(encode(request.notification(TOOLS_CHANGED, {})))
 
     def _deliver(self, trip: Trip, request: Request) -> None:
         trip.last_written = request

@@ -32,9 +32,11 @@ class Recordings:
             return None
         protocol = request.stateless_version, handshake and handshake.params.get("protocolVersion")
         question = request.method, request.params.get("notifications")
-        # The mode is in the settings, whose text is cheaper to compare than to parse.
-        settings = [_read(file).hex() for file in self._settings_files]
-        return digest(json.dumps([self._build, protocol, question, settings]))
+        return digest(json.dumps([self._build, protocol, question, self.settings()]))
+
+    def settings(self) -> list[str]:
+        """The mode is in the settings, whose text is cheaper to compare than to parse."""
+        return [_read(file).hex() for file in self._settings_files]
 
     def play(self, key: str) -> Message | None:
         match decode(_read(self._file(key))):

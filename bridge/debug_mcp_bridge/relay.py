@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from debug_mcp_bridge.conversation import Conversation
 from debug_mcp_bridge.recordings import Recordings
 from debug_mcp_bridge.requests import ACKNOWLEDGED, INITIALIZED, LISTEN, Request
+from debug_mcp_bridge.settings_watch import SettingsWatch
 from debug_mcp_registry import wire
 from debug_mcp_registry.places import Place
 
@@ -21,6 +22,7 @@ class Relay:
         self._conversation = Conversation(format, emit)
         self._recordings = Recordings(place.root)
         self._courier: Courier | None = None
+        self._watch = SettingsWatch(self._conversation, self._recordings, self._is_connected)
 
     def submit(self, line: bytes) -> None:
         """Take one line from the client. Blocks while the host is too far behind."""
@@ -64,6 +66,8 @@ class Relay:
             return
         if request.method == "initialize":
             self._begin_again(request)
+        elif request.method == "tools/list":
+            self._watch.note_listing()
         conversation.unanswered[request.id] = request
         if self._answer_alone(request):
             return

@@ -7,7 +7,11 @@ SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
 LISTEN = "subscriptions/listen"
 ACKNOWLEDGED = "notifications/subscriptions/acknowledged"
 INITIALIZED = "notifications/initialized"
-TOOLS_CHANGED = "notifications/tools/list_changed"
+# Each notification, by the name under which a stateless client subscribes to it.
+LIST_CHANGES = {
+    "toolsListChanged": "notifications/tools/list_changed",
+    "promptsListChanged": "notifications/prompts/list_changed",
+}
 
 
 class Request:

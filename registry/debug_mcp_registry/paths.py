@@ -41,6 +41,10 @@ def user_settings_file() -> Path:
     return Path.home() / ".config" / "debug-mcp" / "config.toml"
 
 
+def http_token_file() -> Path:
+    return state_dir() / "http-token"
+
+
 def adapters_dir() -> Path:
     return state_dir() / "adapters"
 

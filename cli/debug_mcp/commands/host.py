@@ -9,7 +9,7 @@ from debug_mcp.options import add_workspace
 from debug_mcp_daemon.serving import startup
 from debug_mcp_registry.entries import headless_entry
 from debug_mcp_registry.errors import UserError
-from debug_mcp_registry.paths import unusable_state_dir
+from debug_mcp_registry.paths import http_token_file, unusable_state_dir
 from debug_mcp_registry.places import locate
 
 logger = logging.getLogger("debug_mcp_daemon")
@@ -17,6 +17,12 @@ logger = logging.getLogger("debug_mcp_daemon")
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_workspace(parser)
+    parser.add_argument(
+        "--http",
+        type=int,
+        metavar="PORT",
+        help="also serve Streamable HTTP on 127.0.0.1, at this port or the next free one (0: any)",
+    )
     parser.add_argument("--on-demand", action="store_true", help=SUPPRESS)
 
 
@@ -47,15 +53,18 @@ def run(arguments: Namespace) -> int:
         import anyio
 
         from debug_mcp_daemon.serving.headless import serve_headless
+        from debug_mcp_daemon.serving.host import Host
 
-    def on_ready() -> None:
+    def on_ready(host: Host) -> None:
         if on_demand:
             startup.report_ready()
         else:
             print(f"Listening at {claim.entry.address}", flush=True)
+        if host.http_url:
+            print(f"Listening at {host.http_url} (token in {http_token_file()})", flush=True)
 
     try:
-        reloading = anyio.run(serve_headless, claim, on_demand, on_ready)
+        reloading = anyio.run(serve_headless, claim, on_demand, arguments.http, on_ready)
     except UserError:
         raise
     except Exception:

@@ -3,10 +3,13 @@
 import json
 from argparse import ArgumentParser, Namespace
 
+from debug_mcp.terminal import Piece, show
 from debug_mcp_registry.control import host_names, status_of
-from debug_mcp_registry.paths import state_dir
+from debug_mcp_registry.paths import http_token_file, state_dir
 from debug_mcp_registry.version import __version__
 from debug_mcp_registry.wire import Message
+
+_STATE_STYLES = {"paused": "yellow", "running": "green"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,17 +20,27 @@ def run(arguments: Namespace) -> int:
     hosts = sorted(filter(None, map(status_of, host_names())), key=lambda host: host["folders"])
     if arguments.json:
         print(json.dumps({"version": __version__, "state_dir": str(state_dir()), "hosts": hosts}))
+    elif not hosts:
+        print("No host is running.")
     else:
-        print("\n".join(map(describe, hosts)) or "No host is running.")
+        for host in hosts:
+            _show_host(host)
     return 0
 
 
-def describe(host: Message) -> str:
-    heading = f"{', '.join(host['folders'])}: {host['kind']} host, pid {host['pid']}"
+def _show_host(host: Message) -> None:
+    heading: list[Piece] = [
+        (", ".join(host["folders"]), "bold"),
+        f": {host['kind']} host, pid {host['pid']}, ",
+    ]
     if not host["answering"]:
-        return f"{heading}, not answering. End it with `debug-mcp stop`."
-    lines = [f"{heading}, version {host['version']}, clients: {host['clients']}"]
+        show(*heading, ("not answering", "red"), ". End it with `debug-mcp stop`.")
+        return
+    mode = "" if host["mode"] == "full" else f", {host['mode']} mode"
+    show(*heading, f"version {host['version']}, clients: {host['clients']}", (mode, "yellow"))
+    if url := host.get("http"):
+        show(f"  {url} ", (f"(token in {http_token_file()})", "dim"))
     for session in host["sessions"]:
+        state = session["state"], _STATE_STYLES.get(session["state"], "")
         process = f" (pid {session['pid']})" if session["pid"] else ""
-        lines.append(f"  {session['id']} {session['state']}: {session['name']}{process}")
-    return "\n".join(lines)
+        show(f"  {session['id']} ", state, f": {session['name']}", (process, "dim"))

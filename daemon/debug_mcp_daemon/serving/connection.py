@@ -12,7 +12,6 @@ from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
 from debug_mcp_daemon.serving.lines import DISCONNECTED, Lines, LineTooLongError
-from debug_mcp_daemon.serving.server import initialization_options
 from debug_mcp_daemon.workspace.settings import SettingsSource
 from debug_mcp_registry import wire
 
@@ -44,7 +43,7 @@ class Connection:
 
         with inbox, requests, answers, outbox:
             async with anyio.create_task_group() as group:
-                options = initialization_options(server)
+                options = server.create_initialization_options()
                 group.start_soon(until_the_first_ends, server.run, requests, answers, options)
                 group.start_soon(until_the_first_ends, self._read, inbox)
                 group.start_soon(until_the_first_ends, self._write, outbox)

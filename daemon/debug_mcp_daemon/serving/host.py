@@ -13,6 +13,7 @@ from debug_mcp_daemon.debugging.debugger import Debugger
 from debug_mcp_daemon.serving.claim import Claim
 from debug_mcp_daemon.serving.connection import Connection
 from debug_mcp_daemon.serving.open_windows import OpenWindows
+from debug_mcp_daemon.serving.server import announce_changes
 from debug_mcp_daemon.tools.toolbox import Reply, Toolbox
 from debug_mcp_daemon.workspace.settings import SettingsSource
 from debug_mcp_registry.paths import digest
@@ -39,10 +40,12 @@ class Host:
         self.connections: set[Connection] = set()
         # The ids of the clients that have called a tool, the latest last.
         self.callers: dict[str, None] = {}
+        self.http_url: str | None = None
         self.outdated = False
         self.stop_reason: str | None = None
         self.last_used = self.last_attended = time.monotonic()
         self._running_calls = 0
+        self._announced_mode = settings.current().mode
         self._stopped = anyio.Event()
 
     @property
@@ -60,6 +63,13 @@ class Host:
         finally:
             self._running_calls -= 1
             self.last_used = self.last_attended = time.monotonic()
+
+    async def announce_mode(self) -> None:
+        """Tell the clients if the mode, and with it the list of tools, has changed."""
+        if (mode := self.settings.current().mode) != self._announced_mode:
+            self._announced_mode = mode
+            logger.info("The mode is now %s", mode)
+            await announce_changes(self.changes)
 
     def stop(self, reason: str) -> None:
         """Begin to shut down. `reason` becomes the close reason of the live sessions."""
@@ -87,6 +97,7 @@ class Host:
             "mode": self.settings.current().mode,
             "clients": len(self.connections),
             "sessions": self.debugger.summary(),
+            "http": self.http_url,
         }
 
     def welcome(self) -> Message:

@@ -14,6 +14,7 @@ UPGRADE_QUIET_SECONDS = 30.0
 
 async def review(host: Host) -> None:
     """Called about once a second."""
+    await host.announce_mode()
     now, settings = time.monotonic(), host.settings.current()
     if not host.is_idle:
         host.last_used = now

@@ -5,6 +5,7 @@ from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
+from debug_mcp_daemon.safety.secrets import mask_lines
 from debug_mcp_registry.addresses import log_file
 from debug_mcp_registry.paths import make_private_dir
 from debug_mcp_registry.wire import MEGABYTE
@@ -27,6 +28,13 @@ class LogFile(RotatingFileHandler):
         return super()._open()
 
 
+class MaskingFormatter(logging.Formatter):
+    """Logs get pasted into bug reports, so they are masked whatever the settings say."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return "\n".join(mask_lines(super().format(record).split("\n")))
+
+
 def start_logging(name: str, *, also_to_stderr: bool = False) -> None:
     file = LogFile(
         log_file(name),
@@ -36,10 +44,10 @@ def start_logging(name: str, *, also_to_stderr: bool = False) -> None:
         errors="backslashreplace",
         delay=True,
     )
-    logging.basicConfig(
-        format="%(asctime)s %(process)d %(levelname)s %(message)s",
-        handlers=[file, logging.StreamHandler()] if also_to_stderr else [file],
-    )
+    handlers: list[logging.Handler] = [file, logging.StreamHandler()] if also_to_stderr else [file]
+    for handler in handlers:
+        handler.setFormatter(MaskingFormatter("%(asctime)s %(process)d %(levelname)s %(message)s"))
+    logging.basicConfig(handlers=handlers)
     logging.getLogger("debug_mcp_daemon").setLevel(logging.INFO)
     logging.captureWarnings(True)
     logging.raiseExceptions = False  # a full disk loses log lines, and nothing else

@@ -16,7 +16,7 @@ from debug_mcp_daemon.serving.connection import Connection
 from debug_mcp_daemon.serving.host import RELOAD, Host
 from debug_mcp_daemon.serving.lifetime import UPGRADED
 from debug_mcp_daemon.serving.lines import DISCONNECTED, Lines, LineTooLongError
-from debug_mcp_daemon.serving.server import build_server
+from debug_mcp_daemon.serving.server import Context, build_server
 from debug_mcp_daemon.tools.toolbox import Reply
 from debug_mcp_registry.errors import UserError
 from debug_mcp_registry.places import Place, find_root
@@ -78,7 +78,7 @@ async def _serve(host: Host, lines: Lines, hello: Message) -> None:
     notice = str(hello.get("notice") or "")
     place = Place(caller.directory, find_root(caller.directory))
 
-    async def call(name: str, arguments: dict[str, Any]) -> Reply:
+    async def call(_context: Context, name: str, arguments: dict[str, Any]) -> Reply:
         nonlocal notice
         reply = await host.call(name, arguments, caller)
         if notice:

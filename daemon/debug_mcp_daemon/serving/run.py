@@ -35,15 +35,26 @@ logger = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def open_host(
-    claim: Claim, backend: Backend, settings: SettingsSource, *, on_demand: bool = False
+    claim: Claim,
+    backend: Backend,
+    settings: SettingsSource,
+    *,
+    on_demand: bool = False,
+    http_port: int | None = None,
 ) -> AsyncIterator[Host]:
     """Serve clients for as long as the block runs, which is normally `host.wait_until_stopped()`.
 
     Leaving ends the sessions, answers or hands back every request, and releases the claim.
+    With `http_port`, it also serves HTTP, on that port or the next that is free.
     """
     entry = claim.entry
+    http = None
     try:
         await Supervisor().end_orphans()  # first, since they may hold ports that we need
+        if http_port is not None:
+            from debug_mcp_daemon.serving.http_listener import HttpListener
+
+            http = HttpListener(http_port)
         listener = await _listen(entry.name)
         await anyio.to_thread.run_sync(claim.publish)
         logger.info("Version %s serves %s (%s)", entry.version, entry.folders[0], entry.kind)
@@ -53,6 +64,8 @@ async def open_host(
             anyio.create_task_group() as clients,
         ):
             host = Host(claim, debugger, settings, on_demand=on_demand)
+            if http:
+                await clients.start(http.serve, host)
             async with anyio.create_task_group() as duties:
                 duties.start_soon(_keep_reachable, host, listener, clients)
                 duties.start_soon(_review_forever, host)
@@ -64,6 +77,8 @@ async def open_host(
             await _wind_down(host)
             clients.cancel_scope.cancel()
     finally:
+        if http:
+            http.close()
         claim.release()
 
 
