@@ -1,0 +1,1 @@
+"""An editor window runs the debuggers, and the person watches."""

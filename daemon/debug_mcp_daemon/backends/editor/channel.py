@@ -1,0 +1,110 @@
+"""Requests and events between a window's host and the extension that started it."""
+
+import logging
+import os
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+import anyio
+from anyio.abc import ByteStream
+
+from debug_mcp_daemon import Json
+from debug_mcp_daemon.dap.connection import Connection, Disconnected
+from debug_mcp_daemon.dap.framing import encode
+from debug_mcp_registry.errors import UserError
+
+ANSWER_SECONDS = 15.0
+MOST_UNSENT = 4096
+
+log = logging.getLogger(__name__)
+
+
+class Editor:
+    """The extension, as the host sees it. Both speak in DAP's frames, over the host's stdio."""
+
+    def __init__(self) -> None:
+        self.listeners: dict[str, Callable[[Json], object]] = {}
+        self.handlers: dict[str, Callable[[Json], Awaitable[Json]]] = {}
+        self._stdio = _Stdio()
+        self._connection = Connection(self._stdio, self._hear, self._take_request)
+
+    async def serve(self) -> None:
+        """Returns when the extension has gone, or has asked the host to stop."""
+        async with anyio.create_task_group() as self._tasks:
+            self._tasks.start_soon(self._stdio.write_forever)
+            await self._connection.read()
+            self._tasks.cancel_scope.cancel()
+
+    async def ask(
+        self, command: str, seconds: float = ANSWER_SECONDS, /, **arguments: object
+    ) -> Json:
+        try:
+            with anyio.move_on_after(seconds):
+                return await self._connection.request(command, arguments)
+        except Disconnected:
+            raise UserError("The editor window is closing or reloading. Try again.") from None
+        raise UserError(
+            f"The editor did not answer {command} within {seconds:g} s. Its window may be "
+            "frozen, disconnected or showing a dialog: ask the user to look."
+        )
+
+    async def tell(self, event: str, /, **body: object) -> None:
+        await self._stdio.send(encode({"type": "event", "event": event, "body": body}))
+
+    def _hear(self, event: str, body: Json) -> None:
+        try:
+            if listener := self.listeners.get(event):
+                listener(body)
+        except Exception:  # any debugger's oddities arrive here, and must not end the host
+            log.exception("Could not take in the editor's %s", event)
+
+    def _take_request(self, request: Json) -> None:
+        self._tasks.start_soon(self._answer, request)
+
+    async def _answer(self, request: Json) -> None:
+        command, body, problem = request["command"], {}, None
+        try:
+            body = await self.handlers[command](request["arguments"])
+        except UserError as error:
+            problem = str(error)
+        except Exception as error:
+            log.exception("Could not answer the editor's %s", command)
+            problem = f"An internal error ({error!r})."
+        await self._connection.respond(request, body, problem)
+
+
+class _Stdio(ByteStream):
+    """By threads, which is the one way that also works on Windows."""
+
+    def __init__(self) -> None:
+        # Taken for ourselves, so that no stray print or child process can touch them.
+        self._input, self._output = os.dup(sys.stdin.fileno()), os.dup(sys.stdout.fileno())
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        with open(os.devnull) as nothing:  # noqa: PTH123
+            os.dup2(nothing.fileno(), sys.stdin.fileno())
+        self._outbox, self._unsent = anyio.create_memory_object_stream[bytes](MOST_UNSENT)
+
+    async def receive(self, max_bytes: int = 1 << 16) -> bytes:
+        read = anyio.to_thread.run_sync
+        if chunk := await read(os.read, self._input, max_bytes, abandon_on_cancel=True):
+            return chunk
+        raise anyio.EndOfStream
+
+    async def send(self, item: bytes) -> None:
+        await self._outbox.send(item)
+
+    async def write_forever(self) -> None:
+        async for item in self._unsent:
+            await anyio.to_thread.run_sync(self._write, item, abandon_on_cancel=True)
+
+    def _write(self, item: bytes) -> None:
+        with suppress(OSError):  # the reader learns that the extension has gone
+            while item:
+                item = item[os.write(self._output, item) :]
+
+    async def send_eof(self) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
+        self._outbox.close()

@@ -1,0 +1,163 @@
+"""Answers a session's breakpoint requests from what passes between the editor and the debugger.
+
+The editor sets the workspace's breakpoints itself. What it does not know of, such as a place to
+run to or a trace, goes to the debugger directly, merged with the editor's list.
+"""
+
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from debug_mcp_daemon import Json
+from debug_mcp_daemon.backends.editor.marks import OPTIONS
+from debug_mcp_daemon.debugging.dialect import real_path
+from debug_mcp_daemon.debugging.placements import Group, Placement
+from debug_mcp_daemon.debugging.session import Session
+
+COMMANDS = ("setBreakpoints", "setFunctionBreakpoints")
+EDITOR_SECONDS = 3.0
+_NOT_SENT = {
+    "verified": False,
+    "message": "the editor has not set it: its breakpoints may be deactivated",
+}
+
+# A line, or a function's name.
+Place = int | str
+
+
+@dataclass
+class _Group:
+    source: Json | None = None
+    editors: list[Json] = field(default_factory=list)
+    # Where the session wants something of its own.
+    extra: dict[Place, Json] = field(default_factory=dict)
+    wanted: set[Place] = field(default_factory=set)
+    # What the debugger has, and what it said of each.
+    held: dict[Place, Json] = field(default_factory=dict)
+    answers: dict[Place, Json] = field(default_factory=dict)
+
+
+class Exchanges:
+    def __init__(self, send: Callable[[str, Json], Awaitable[Json]]) -> None:
+        self.session: Session | None = None
+        self._send = send
+        self._groups: dict[Group, _Group] = defaultdict(_Group)
+
+    async def answer(self, arguments: Json, wait: bool) -> Json:
+        """With `wait`, the editor has only just been told, and has yet to tell the debugger."""
+        assert self.session
+        key = _key(arguments)
+        group = self._groups[key]
+        group.source = group.source or arguments.get("source")
+        spots: dict[Place, Json] = {}
+        ids, group.extra = [], {}
+        for spot in arguments["breakpoints"]:
+            here = [p for p in self._placements(key) if self._as_asked(p) == _place(spot)]
+            breakpoints = [placement.breakpoint for placement in here]
+            # The editor moves a breakpoint with its text, even while the program runs.
+            moved = spot | {"line": self._as_set(here[0])} if here and "line" in spot else spot
+            spots[_place(moved)] = moved
+            ids.append((_place(moved), breakpoints[0].id if here else None))
+            if not here or any(
+                each in self.session.own_breakpoints or each.function != spot.get("name")
+                for each in breakpoints
+            ):
+                group.extra[_place(moved)] = moved
+        shared = {place: spot for place, spot in spots.items() if place not in group.extra}
+        dropped, group.wanted = group.wanted - spots.keys(), set(spots)
+
+        def editor_agrees() -> bool:
+            theirs = _by_place(group.editors)
+            return dropped.isdisjoint(theirs) and shared.items() <= theirs.items()
+
+        await self.session.debugger.until(editor_agrees, EDITOR_SECONDS if wait else 0)
+        await self._correct(group)
+        return {"breakpoints": [group.answers.get(p, _NOT_SENT) | {"id": id} for p, id in ids]}
+
+    def note(self, arguments: Json, body: Json, by_editor: bool) -> None:
+        """Take in a request that the debugger has answered."""
+        key = _key(arguments)
+        group, spots = self._groups[key], arguments.get("breakpoints") or []
+        if by_editor:
+            group.editors, group.source = spots, arguments.get("source")
+        group.held = _by_place(spots)
+        group.answers = dict(zip(map(_place, spots), body.get("breakpoints") or [], strict=False))
+        self._announce(key)
+
+    def update(self, raw: Json) -> None:
+        """Take in a `breakpoint` event."""
+        for key, group in self._groups.items():
+            for answer in group.answers.values():
+                if answer.get("id", -1) == raw.get("id"):
+                    answer.update(raw)
+                    self._announce(key)
+
+    def our_ids(self, debuggers_ids: list[int]) -> list[int | None]:
+        """The debugger's ids change with each request, so placements have ids of ours."""
+        return [
+            placement.adapter_id
+            for key, group in self._groups.items()
+            for placement in self._placements(key)
+            if group.answers.get(self._as_set(placement), {}).get("id") in debuggers_ids
+        ]
+
+    def forget_debugger(self) -> None:
+        for group in self._groups.values():
+            group.editors, group.held, group.answers = [], {}, {}
+
+    async def correct(self) -> None:
+        """Put back what a request of the editor's has replaced."""
+        for group in list(self._groups.values()):
+            if group.extra:
+                await self._correct(group)
+
+    async def _correct(self, group: _Group) -> None:
+        spots = [spot for spot in group.editors if _place(spot) not in group.extra]
+        spots += group.extra.values()
+        if _by_place(spots) == group.held:
+            return
+        if group.source:
+            await self._send("setBreakpoints", {"source": group.source, "breakpoints": spots})
+        else:
+            await self._send("setFunctionBreakpoints", {"breakpoints": spots})
+
+    def _announce(self, key: Group) -> None:
+        for placement in self._placements(key):
+            answer = self._groups[key].answers.get(self._as_set(placement), _NOT_SENT)
+            assert self.session
+            self.session.placements.update(answer | {"id": placement.adapter_id})
+
+    def _placements(self, key: Group) -> list[Placement]:
+        placements = self.session.placements if self.session else ()
+        return [each for each in placements if each.group == key and each.breakpoint.enabled]
+
+    def _as_asked(self, placement: Placement) -> Place:
+        return self._as_set(placement) if placement.group == "function" else placement.asked
+
+    def _as_set(self, placement: Placement) -> Place:
+        assert self.session
+        function = placement.breakpoint.function
+        if function and not placement.stand_in:
+            return self.session.link.dialect.function_name(function)
+        return placement.breakpoint.line or placement.asked
+
+
+def _key(arguments: Json) -> Group:
+    if "source" not in arguments:
+        return "function"
+    path = arguments["source"].get("path") or ""
+    return real_path(path) if Path(path).is_absolute() else Path(path)
+
+
+def _place(spot: Json) -> Place:
+    place: Place = spot.get("name") or spot.get("line", 0)
+    return place
+
+
+def _by_place(spots: list[Json]) -> dict[Place, Json]:
+    return {_place(spot): _essence(spot) for spot in spots}
+
+
+def _essence(spot: Json) -> Json:
+    return {key: spot[key] for key in ("line", "name", *OPTIONS.values()) if spot.get(key)}

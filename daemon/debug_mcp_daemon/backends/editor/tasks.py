@@ -1,0 +1,214 @@
+"""The editor's tasks, whoever runs them."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import anyio
+from anyio.abc import TaskGroup
+
+from debug_mcp_daemon import Json
+from debug_mcp_daemon.backends.editor.launches import objects_in
+from debug_mcp_daemon.backends.editor.window import Window
+from debug_mcp_daemon.debugging.jobs import Entry, Job, Jobs
+from debug_mcp_daemon.debugging.output import Output
+from debug_mcp_daemon.workspace.fields import as_list
+from debug_mcp_daemon.workspace.readiness import Readiness
+from debug_mcp_daemon.workspace.tasks import reference_name
+from debug_mcp_registry.errors import UserError
+
+POLL_SECONDS = 0.05
+# How long output may trail the news that a task has ended.
+DRAIN_SECONDS = 3.0
+SUSPICIOUS_SECONDS = 4.0
+FAILURE_LINES = 20
+NOT_BEGUN = "the editor has not started it, and may be asking the user something"
+
+
+@dataclass(eq=False)
+class _Run:
+    job: Job
+    # As the extension describes it.
+    task: Json
+    began: bool = False
+    ended: bool = False
+    exit_code: int | None = None
+    # The tasks that ran while it waited to begin.
+    before: list[Job] = field(default_factory=list)
+
+
+class Tasks:
+    def __init__(
+        self,
+        window: Window,
+        jobs: Jobs,
+        group: TaskGroup,
+        new_output: Callable[[], Output],
+        is_reading: Callable[[Job], bool],
+    ) -> None:
+        self._window, self._jobs, self._group = window, jobs, group
+        self._new_output, self._is_reading = new_output, is_reading
+        self._runs: dict[tuple[str, str | None], _Run] = {}
+        self._known: list[Json] = []
+        window.editor.listeners |= {
+            "taskBegan": self._began,
+            "taskExited": self._exited,
+            "taskEnded": self._ended,
+        }
+
+    async def entries(self) -> list[Entry]:
+        return [
+            Entry(
+                name=task["name"],
+                folder=self._window.label(task.get("folder")),
+                type=task.get("type"),
+                runs=task.get("runs"),
+                after=_dependencies(task) or None,
+                background=task.get("background") or None,
+            )
+            for task in await self._list()
+        ]
+
+    async def run(self, name: str, folder: str | None) -> Job:
+        tasks = await self._list()
+        task = tasks[self._window.pick("task", name, folder, [_key(each) for each in tasks])]
+        if not (run := self._runs.get(_key(task))):
+            self._group.start_soon(self._ask_to_run, run := self._add(task))
+        return run.job
+
+    async def stop(self, job: Job) -> None:
+        for run in [run for run in self._runs.values() if run.job is job]:
+            for part in run.before if not run.began else ():
+                await self.stop(part)
+            await self._window.editor.ask("stopTask", **run.task)
+            with anyio.move_on_after(DRAIN_SECONDS if run.began else 0):
+                await job.exited.wait()
+            job.reason = "stopped"
+            job.finish(reason="stopped")
+
+    def job_in(self, terminal: str) -> Job | None:
+        """The editor names a task's terminal after it, with its folder if there are several."""
+        for run in self._runs.values():
+            title, folder = run.task["title"], self._window.label(run.task.get("folder"))
+            names = {title, run.task["name"]}
+            is_free = not (run.ended or self._is_reading(run.job))
+            if is_free and terminal.removesuffix(f" ({folder})") in names:
+                return run.job
+        return None
+
+    async def _list(self) -> list[Json]:
+        answer = await self._window.editor.ask("tasks")
+        written = {
+            (str(each.get("label")), file.get("folder")): each
+            for file in answer["files"]
+            for each in objects_in(file["content"], "tasks")
+        }
+        self._known = [task | {"written": written.get(_key(task), {})} for task in answer["tasks"]]
+        return self._known
+
+    def _add(self, task: Json) -> _Run:
+        name = task["name"]
+        if sum(other["name"] == name for other in self._known) > 1:
+            name += f" ({self._window.label(task.get('folder'))})"
+        job = self._jobs.track(Job("task", name, str(task.get("runs") or ""), self._new_output()))
+        run = self._runs[_key(task)] = _Run(job, task)
+        self._group.start_soon(self._follow, run)
+        return run
+
+    def _began(self, task: Json) -> None:
+        run = self._runs.get(_key(task))
+        if run is None or run.ended:
+            run = self._add(task)
+        run.began = True
+        for waiting in self._runs.values():
+            if not waiting.began and _dependencies(waiting.task):
+                waiting.before.append(run.job)
+
+    def _exited(self, task: Json) -> None:
+        if run := self._runs.get(_key(task)):
+            run.exit_code = task.get("exitCode")
+
+    def _ended(self, task: Json) -> None:
+        if run := self._runs.get(_key(task)):
+            run.ended = True
+
+    async def _ask_to_run(self, run: _Run) -> None:
+        try:
+            await self._window.editor.ask("runTask", math.inf, **run.task)
+        except UserError as error:
+            run.job.finish(reason=str(error))
+
+    async def _follow(self, run: _Run) -> None:
+        job, read = run.job, 0
+        busy = anyio.current_time()
+        readiness = await self._readiness(run)
+        while not (run.ended or job.state == "exited" or (not run.began and _failure(run))):
+            if run.began or any(part.state != "exited" for part in run.before):
+                busy = anyio.current_time()
+            is_stuck = anyio.current_time() - busy > SUSPICIOUS_SECONDS
+            job.notes[:] = [note for note in job.notes if note != NOT_BEGUN] + [
+                NOT_BEGUN
+            ] * is_stuck
+            if readiness and run.began and job.state == "running":
+                _check_readiness(job, readiness, read)
+                read = job.output.end
+            await anyio.sleep(POLL_SECONDS)
+        with anyio.move_on_after(DRAIN_SECONDS):
+            while any(map(self._is_reading, [job, *run.before])):  # noqa: ASYNC110
+                await anyio.sleep(POLL_SECONDS)
+        if run.began:
+            job.finish(run.exit_code, reason="stopped" if run.exit_code is None else None)
+        else:
+            await _finish_unbegun(run)
+        if self._runs.get(_key(run.task)) is run:
+            del self._runs[_key(run.task)]
+
+    async def _readiness(self, run: _Run) -> Readiness | None:
+        if not run.task.get("background"):
+            return None
+        with suppress(UserError):
+            for task in await self._list():
+                if _key(task) == _key(run.task):
+                    return Readiness(as_list(task["written"].get("problemMatcher")))
+        return Readiness([])
+
+
+def _check_readiness(job: Job, readiness: Readiness, since: int) -> None:
+    try:
+        if not readiness.is_known:
+            raise UserError("it has no endsPattern")
+        if any(readiness.is_shown_by(line) for _, line in job.output.read(since)):
+            job.mark_ready()
+    except UserError as error:
+        job.notes.append(f"{job.name} is taken to be ready: {error}")
+        job.mark_ready()
+
+
+async def _finish_unbegun(run: _Run) -> None:
+    """It only runs other tasks, or one of those has failed."""
+    with anyio.move_on_after(DRAIN_SECONDS):
+        for part in run.before:
+            await part.settled.wait()
+    for part in run.before:
+        run.job.output.write_line(f"[{part.name}: {part.outcome()}]")
+    if failed := _failure(run):
+        for _, line in failed.output.read(last=FAILURE_LINES):
+            run.job.output.write_line(line)
+        run.job.finish(reason=f"{failed.name} failed ({failed.outcome()})")
+    elif run.before:
+        run.job.finish(0)
+    else:
+        run.job.finish(reason="the editor did not run it")
+
+
+def _failure(run: _Run) -> Job | None:
+    return next((part for part in run.before if part.exit_code), None)
+
+
+def _dependencies(task: Json) -> list[str]:
+    return [reference_name(each) for each in as_list(task.get("written", {}).get("dependsOn"))]
+
+
+def _key(task: Json) -> tuple[str, str | None]:
+    return task["name"], task.get("folder")

@@ -1,0 +1,212 @@
+"""A real VS Code: code-server, shown in Chromium, both in a network with only a loopback."""
+
+import json
+import re
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+from playwright.sync_api import expect, sync_playwright
+
+from support import tools
+from support.agent import PATIENCE
+from support.netns import loopback_only
+from support.sandbox import wait_until
+
+PORT = 8080  # the network is ours alone
+COMPANION = tools.CHECKOUT / "tests/editor/fixtures/companion"
+SETTINGS = {
+    "workbench.startupEditor": "none",
+    "workbench.tips.enabled": False,
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.reduceMotion": "on",
+    "editor.minimap.enabled": False,
+    "editor.cursorBlinking": "solid",
+    "files.autoSave": "off",
+    "git.enabled": False,
+    "terminal.integrated.defaultProfile.linux": "bash",
+    "terminal.integrated.gpuAcceleration": "off",
+}
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+class Window:
+    """One tab, and what a person can do in it."""
+
+    def __init__(self, editor, page, folder):
+        self.editor, self.page, self.folder = editor, page, folder
+        self.status = page.locator("[id='debug-mcp.debug-mcp.status']")
+        self.dialog = page.locator(".monaco-dialog-box")
+        self.entry = None
+
+    def wait_until_serving(self, others):
+        """Until its host is up. `others` are the pids of hosts that are not it."""
+        expect(self.status).to_contain_text(re.compile("ready|agent"))
+        [self.entry] = wait_until(lambda: self.editor.entries(excluding=others))
+
+    def agent(self, format="text", **options):
+        """An agent as started in this window's terminal."""
+        env = {"DEBUG_MCP_WINDOW": self.entry["window"], **options.pop("env", {})}
+        return self.editor.sandbox.agent(format, env=env, cwd=self.folder, **options)
+
+    def api(self, script):
+        """Run the body of an async function that is given `vscode`, and give what it returns."""
+        address = self.editor.sockets / str(self.entry["editor_pid"])
+        assert wait_until(address.exists)
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(PATIENCE)
+            connection.connect(str(address))
+            connection.sendall(json.dumps(script).encode() + b"\n")
+            answer = json.load(connection.makefile())
+        assert "error" not in answer, answer["error"]
+        return answer.get("value")
+
+    def command(self, name, *arguments):
+        """Begin a command, as the palette would."""
+        self.api(f"vscode.commands.executeCommand(...{json.dumps([name, *arguments])})")
+
+    def show(self, name):
+        path = json.dumps(str(self.folder / name))
+        self.api(f"await vscode.window.showTextDocument(vscode.Uri.file({path}))")
+
+    def click_gutter(self, line):
+        number = self._line_number(line).bounding_box()
+        self.page.mouse.click(number["x"] - 8, number["y"] + number["height"] / 2)
+
+    def expect_glyph(self, kind, line):
+        """Wait for the gutter to show `debug-stackframe` or `debug-breakpoint` at a line."""
+        glyphs = self.page.locator(f".editor-instance .glyph-margin-widgets .codicon-{kind}")
+
+        def is_shown():
+            top = self._line_number(line).evaluate("each => each.getBoundingClientRect().top")
+            tops = glyphs.evaluate_all("all => all.map(each => each.getBoundingClientRect().top)")
+            return any(abs(other - top) < 5 for other in tops)
+
+        assert wait_until(is_shown), f"no {kind} at line {line}"
+
+    def pick(self, label):
+        self.page.locator(".quick-input-list .monaco-list-row", has_text=label).first.click()
+
+    def notice(self, text):
+        return self.page.locator(".notification-list-item", has_text=text)
+
+    def dismiss_dialogs(self):
+        while self.dialog.count():
+            self.dialog.press("Escape")
+
+    def tidy(self):
+        """Leave no session, breakpoint, dialog or notice."""
+        self.dismiss_dialogs()
+        self.api("""
+            await vscode.debug.stopDebugging();
+            vscode.debug.removeBreakpoints(vscode.debug.breakpoints);
+            await vscode.commands.executeCommand("notifications.clearAll");
+        """)
+
+    def press_f5(self, configuration):
+        """Choose a configuration in the Run view, as a person does once, and press F5."""
+        self.command("workbench.view.debug")
+        self.page.locator(".start-debug-action-item select").select_option(label=configuration)
+        self.page.keyboard.press("F5")
+
+    def breakpoints(self):
+        return self.api("""
+            return vscode.debug.breakpoints.map(({ location, functionName }) => functionName ??
+                `${location.uri.path.split("/").pop()}:${location.range.start.line + 1}`).sort()
+        """)
+
+    def _line_number(self, line):
+        numbers = self.page.locator(".editor-instance .margin-view-overlays .line-numbers")
+        return numbers.filter(has_text=re.compile(f"^{line}$"))
+
+
+class Editor:
+    def __init__(self, sandbox, browser, sockets):
+        self.sandbox, self.sockets = sandbox, sockets
+        self._browser = browser
+
+    def open(self, folder, workspace_file=None, serves=True):
+        """A new window. Each has a browser profile of its own, and so its own breakpoints."""
+        others = {entry["pid"] for entry in self.entries()}
+        page = self._browser.new_page(viewport={"width": 1100, "height": 680})
+        page.set_default_timeout(PATIENCE * 1000)
+        kind, path = ("workspace", workspace_file) if workspace_file else ("folder", folder)
+        page.goto(f"http://127.0.0.1:{PORT}/?{kind}={quote(str(path))}")
+        window = Window(self, page, folder)
+        if serves:
+            window.wait_until_serving(others)
+        return window
+
+    def entries(self, excluding=()):
+        """The registry's entries of the windows that are open."""
+        return [
+            entry
+            for file in self.sandbox.state.glob("run/*/registry.json")
+            for entry in json.loads(file.read_bytes())["hosts"]
+            if entry["kind"] == "window" and not entry["left"] and entry["pid"] not in excluding
+        ]
+
+
+def code_server(sandbox):
+    """The editor's command, with its files in the sandbox."""
+    entry = tools.require("editor", "share/code-server/out/node/entry.js")
+    data = sandbox.directory / "editor"
+    folders = ["--user-data-dir", data / "user", "--extensions-dir", data / "extensions"]
+    return [tools.require("editor", "bin/node"), entry, *folders]
+
+
+@contextmanager
+def running_editor(sandbox, settings=None, trust=True):
+    chromium = shutil.which("chromium") or tools.missing(
+        "chromium is missing: run .ci/tools/editor"
+    )
+    data = sandbox.directory / "editor"
+    shutil.copytree(COMPANION, data / "extensions/tests.companion-1.0.0")
+    (data / "user/User").mkdir(parents=True)
+    (data / "user/User/settings.json").write_text(json.dumps(SETTINGS | (settings or {})))
+
+    with ExitStack() as stack:
+        network = stack.enter_context(loopback_only())
+        # Short, as a socket's path must be.
+        sockets = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        # As when started from the desktop: neither debug-mcp nor any agent client is on PATH.
+        node = tools.require("editor", "bin/node")
+        changes = {"PATH": f"{node.parent}:/usr/bin:/bin", "SHELL": "/bin/bash"}
+        changes |= {"TEST_PYTHON": sys.executable, "TEST_SOCKETS": sockets}
+        env = sandbox.environment(changes | {"EXTENSIONS_GALLERY": "{}"})
+        command = network.command(code_server(sandbox))
+
+        option = f"--editor={shlex.join(command)}"
+        installed = sandbox.run("extension", "install", option, env={"EXTENSIONS_GALLERY": "{}"})
+        assert installed.returncode == 0, installed.stderr
+
+        options = f"--bind-addr 127.0.0.1:{PORT} --auth none --reconnection-grace-time 5"
+        options += " --disable-telemetry --disable-update-check --disable-proxy"
+        options += " --disable-workspace-trust" * trust
+        log = stack.enter_context((data / "log").open("w"))
+        server = subprocess.Popen([*command, *options.split()], env=env, stdout=log, stderr=log)
+        stack.callback(server.wait)
+        stack.callback(server.kill)
+
+        wrapper = data / "chromium"
+        wrapper.write_text(f'#!/bin/sh\nexec {shlex.join(network.command([chromium]))} "$@"\n')
+        wrapper.chmod(0o755)
+        playwright = stack.enter_context(sync_playwright())
+        browser = playwright.chromium.launch(
+            executable_path=wrapper, env=env, args=["--disable-gpu"]
+        )
+        stack.callback(browser.close)
+
+        def is_listening():
+            with network.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", PORT)) == 0
+
+        assert wait_until(is_listening), (data / "log").read_text()
+        yield Editor(sandbox, browser, sockets)

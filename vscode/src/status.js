@@ -1,0 +1,76 @@
+// The status bar item, its menu, and the mode switch.
+
+const vscode = require("vscode");
+
+/** @typedef {import("./host").Host} Host */
+
+const ICONS = {
+  stopped: "circle-slash",
+  starting: "loading~spin",
+  running: "debug",
+  failed: "error",
+};
+const MODES = {
+  full: "Agents may start, step and stop programs",
+  assisted: "Agents may look, evaluate and set breakpoints; you run the program",
+  "read-only": "Agents may only look",
+};
+
+/** @param {Host} host */
+function showStatus(host) {
+  const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Right);
+  item.name = "debug-mcp";
+  item.command = "debugMcp.menu";
+  const update = () => {
+    item.text = `$(${ICONS[host.state]}) debug-mcp: ${summary(host)}`;
+    item.tooltip = host.reason || "Shares this window's debugger with your agents";
+  };
+  update();
+  item.show();
+  return [item, host.onDidChange(update)];
+}
+
+/** @param {Host} host */
+function summary({ state, status: { clients, mode } }) {
+  if (state !== "running") return state;
+  const agents = clients ? `${clients} agent${clients === 1 ? "" : "s"}` : "ready";
+  return mode === "full" ? agents : `${agents}, ${mode}`;
+}
+
+/** @param {Host} host */
+async function showMenu(host) {
+  const whenOn = [
+    { label: "$(shield) Switch Mode", description: host.status.mode, command: "switchMode" },
+    { label: "$(plug) Manage Agent Clients", command: "manageClients" },
+    { label: "$(debug-restart) Restart", command: "restart" },
+    { label: "$(debug-stop) Stop", command: "stop" },
+  ];
+  const whenOff = [{ label: "$(play) Start", description: host.reason, command: "start" }];
+  const isOn = host.state === "running" || host.state === "starting";
+  const choice = await vscode.window.showQuickPick(
+    [...(isOn ? whenOn : whenOff), { label: "$(output) Show Log", command: "showLog" }],
+    { title: `debug-mcp: ${summary(host)}` },
+  );
+  if (choice) await vscode.commands.executeCommand(`debugMcp.${choice.command}`);
+}
+
+/**
+ * @param {Host} host
+ * @param {import("./relay").Relay} relay
+ */
+async function switchMode(host, relay) {
+  const choices = Object.entries(MODES).map(([label, detail]) => ({
+    label,
+    detail,
+    description: label === host.status.mode ? "current" : undefined,
+  }));
+  const title = "What may agents do, in all of your workspaces?";
+  const choice = await vscode.window.showQuickPick(choices, { title });
+  if (!choice) return;
+  const { mode } = await relay.ask("setMode", { mode: choice.label });
+  if (mode !== choice.label) {
+    vscode.window.showWarningMessage(`This workspace's .debug-mcp.toml keeps it in ${mode} mode.`);
+  }
+}
+
+module.exports = { showMenu, showStatus, switchMode };

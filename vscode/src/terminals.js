@@ -1,0 +1,112 @@
+// Commands in the editor's terminals, as its shell integration reports them.
+
+const vscode = require("vscode");
+
+/** @typedef {vscode.TerminalShellExecution} Execution */
+
+const INTEGRATION_MILLISECONDS = 15_000;
+
+/** @param {import("./relay").Relay} relay */
+function relayTerminals(relay) {
+  /** @type {WeakMap<vscode.Terminal, number>} */
+  const ids = new WeakMap();
+  /** @type {WeakMap<Execution, { id: number, read: Promise<void> }>} */
+  const followed = new WeakMap();
+  let lastId = 0;
+
+  /** @param {vscode.Terminal} terminal */
+  function idOf(terminal) {
+    if (!ids.has(terminal)) ids.set(terminal, ++lastId);
+    return ids.get(terminal);
+  }
+
+  /** @param {number} id */
+  const withId = (id) => vscode.window.terminals.find((terminal) => ids.get(terminal) === id);
+
+  /**
+   * @param {vscode.Terminal} terminal
+   * @param {Execution} execution
+   */
+  function follow(terminal, execution) {
+    const known = followed.get(execution);
+    if (known) return known.id;
+    const id = ++lastId;
+    const command = execution.commandLine.value;
+    relay.tell("commandBegan", { id, terminal: idOf(terminal), name: terminal.name, command });
+    terminal.processId.then((pid) =>
+      relay.tell("terminalProcess", { terminal: idOf(terminal), pid }),
+    );
+    const read = async () => {
+      for await (const text of execution.read()) {
+        if (!relay.congested) relay.tell("commandOutput", { id, text });
+      }
+    };
+    followed.set(execution, { id, read: read() });
+    return id;
+  }
+
+  relay.handle({
+    async openTerminal({ terminal: id, name, cwd }) {
+      const open = withId(id);
+      const terminal = open ?? vscode.window.createTerminal({ name, cwd, isTransient: true });
+      terminal.show(true);
+      if (!(await integrationOf(terminal))) {
+        if (!open) terminal.dispose();
+        throw new Error(
+          "The editor's terminal has no shell integration, so its output cannot be read. The user " +
+            "can turn on terminal.integrated.shellIntegration.enabled, with bash, zsh, fish or pwsh.",
+        );
+      }
+      return { terminal: idOf(terminal) };
+    },
+    runCommand({ terminal: id, command }) {
+      const terminal = withId(id);
+      if (!terminal?.shellIntegration) throw new Error("The terminal has closed.");
+      // Reading from the start event on would lose the output of a quick command.
+      return { id: follow(terminal, terminal.shellIntegration.executeCommand(command)) };
+    },
+    typeInTerminal({ terminal: id, text }) {
+      const terminal = withId(id);
+      if (!terminal) throw new Error("The terminal has closed.");
+      terminal.sendText(text, false);
+    },
+    closeTerminal: ({ terminal }) => withId(terminal)?.dispose(),
+  });
+  return [
+    vscode.window.onDidStartTerminalShellExecution((start) =>
+      follow(start.terminal, start.execution),
+    ),
+    vscode.window.onDidEndTerminalShellExecution(async ({ execution, exitCode }) => {
+      const command = followed.get(execution);
+      await command?.read;
+      if (command) relay.tell("commandEnded", { id: command.id, exitCode });
+    }),
+    vscode.window.onDidCloseTerminal((terminal) =>
+      relay.tell("terminalClosed", {
+        terminal: idOf(terminal),
+        exitCode: terminal.exitStatus?.code,
+      }),
+    ),
+  ];
+}
+
+/**
+ * @param {vscode.Terminal} terminal
+ * @returns {Promise<vscode.TerminalShellIntegration | undefined>}
+ */
+async function integrationOf(terminal) {
+  if (terminal.shellIntegration) return terminal.shellIntegration;
+  return new Promise((resolve) => {
+    const finish = () => {
+      clearTimeout(timer);
+      listener.dispose();
+      resolve(terminal.shellIntegration);
+    };
+    const timer = setTimeout(finish, INTEGRATION_MILLISECONDS);
+    const listener = vscode.window.onDidChangeTerminalShellIntegration(
+      (change) => change.terminal === terminal && finish(),
+    );
+  });
+}
+
+module.exports = { relayTerminals };
