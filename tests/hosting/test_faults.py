@@ -6,6 +6,7 @@ The long run: DEBUG_MCP_FAULT_ROUNDS=200 scripts/test tests/hosting/test_faults.
 import json
 import os
 import random
+import sys
 import time
 from collections import Counter
 from contextlib import suppress
@@ -40,10 +41,14 @@ class FaultRun:
         self.confirmed_marks = set()
         self.numbers = iter(range(1, 10 * ROUNDS))
         sandbox.write("loop.py", LOOP)
+        # Our own way of running Python has no adapter process to kill. debugpy's usual way has.
+        adapter = json.dumps([sys.executable, "-m", "debugpy.adapter"])
+        sandbox.state.mkdir(exist_ok=True)
+        (sandbox.state / "config.toml").write_text(f"[adapters.stdio]\ncommand = {adapter}\n")
         sandbox.write("unused.py", "".join(f"x = {n}\n" for n in range(10 * ROUNDS)))
 
     def play_round(self, victim):
-        host, debuggee = self.ensure_session()
+        host, debuggee = self.ensure_session("stdio" if victim == "adapter" else None)
         calls = [(agent, *self.start_call(agent)) for agent in self.agents for _ in range(2)]
         # One client is always in the middle of a line when the fault strikes.
         slow = self.random.choice(self.agents)
@@ -71,15 +76,22 @@ class FaultRun:
         listed = self.agents[0].call("list_breakpoints", max_chars=100_000)["breakpoints"]
         assert self.confirmed_lines <= {each["line"] for each in listed}
 
-    def ensure_session(self):
+    def ensure_session(self, adapter):
         agent = self.agents[0]
         # Half of the rounds begin afresh, so that no round depends on the damage before it.
         for session in (session for host in self.sandbox.hosts() for session in host["sessions"]):
-            if self.random.random() < 0.5 and session["state"] == "paused":
+            if self.random.random() < 0.5 and session["state"] == "paused" and not adapter:
                 break
             agent.start("stop_debugging", session=session["id"]).outcome()
         else:
-            agent.call("start_debugging", program="loop.py", breakpoints=["loop.py:7"], timeout=50)
+            places = ["loop.py:7"]
+            agent.call(
+                "start_debugging",
+                program="loop.py",
+                breakpoints=places,
+                adapter=adapter,
+                timeout=50,
+            )
         [host] = self.sandbox.hosts()
         return host["pid"], next((session["pid"] for session in host["sessions"]), None)
 
@@ -116,7 +128,7 @@ class FaultRun:
                 return agent.process.pid
             case "adapter":
                 children = psutil.Process(host).children()
-                return next((c.pid for c in children if "adapter" in " ".join(c.cmdline())), None)
+                return next((c.pid for c in children if "debugpy.adapter" in c.cmdline()), None)
         return debuggee
 
     def count(self, call, confirm):
