@@ -1,12 +1,13 @@
 """The client's side of the bridge: checks each line, and answers it or queues it for the host."""
 
+import threading
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from debug_mcp_bridge.conversation import Conversation
 from debug_mcp_bridge.recordings import Recordings
 from debug_mcp_bridge.requests import ACKNOWLEDGED, INITIALIZED, LISTEN, Request
-from debug_mcp_bridge.settings_watch import SettingsWatch
 from debug_mcp_registry import wire
 from debug_mcp_registry.places import Place
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from debug_mcp_bridge.courier import Courier
 
 MOST_QUEUED = 64
+WATCH_SECONDS = 1.0
 
 
 class Relay:
@@ -22,7 +24,8 @@ class Relay:
         self._conversation = Conversation(format, emit)
         self._recordings = Recordings(place.root)
         self._courier: Courier | None = None
-        self._watch = SettingsWatch(self._conversation, self._recordings, self._is_connected)
+        # The settings under which the client last listed the tools.
+        self._listed_under: list[str] | None = None
 
     def submit(self, line: bytes) -> None:
         """Take one line from the client. Blocks while the host is too far behind."""
@@ -67,7 +70,9 @@ class Relay:
         if request.method == "initialize":
             self._begin_again(request)
         elif request.method == "tools/list":
-            self._watch.note_listing()
+            if self._listed_under is None:
+                threading.Thread(target=self._watch_settings, daemon=True).start()
+            self._listed_under = self._recordings.settings()
         conversation.unanswered[request.id] = request
         if self._answer_alone(request):
             return
@@ -102,6 +107,17 @@ class Relay:
         else:
             conversation.answer(request, request.result(answer))
         return True
+
+    def _watch_settings(self) -> None:
+        """A host announces a change of mode. While there is none, that falls to us."""
+        while True:
+            time.sleep(WATCH_SECONDS)
+            with self._conversation.changed:
+                if self._is_connected():
+                    continue
+                if (settings := self._recordings.settings()) != self._listed_under:
+                    self._listed_under = settings
+                    self._conversation.announce_other_lists()
 
     def _is_connected(self) -> bool:
         return self._courier is not None and self._courier.is_connected
