@@ -52,7 +52,19 @@ def test_a_module_is_judged_by_its_file(limited):
     assert "ZeroDivisionError" in limited.call("start_debugging", module="src.app", cwd=".")
 
 
-def test_a_stop_outside_shows_no_source(limited):
+def test_a_launch_configuration_is_judged_before_its_task_runs(sandbox, limited):
+    task = {"label": "prepare", "type": "shell", "command": "echo > prepared"}
+    sandbox.write(".vscode/tasks.json", json.dumps({"version": "2.0.0", "tasks": [task]}))
+    launch = {"type": "debugpy", "request": "launch", "preLaunchTask": "prepare"}
+    programs = ["${workspaceFolder}/src/../vault/hidden.py", "src/link.py"]
+    configurations = [{**launch, "name": name, "program": name} for name in programs]
+    sandbox.write(".vscode/launch.json", json.dumps({"configurations": configurations}))
+    for name in programs:
+        assert REFUSED in limited.fails("start_debugging", configuration=name)
+    assert not (sandbox.workspace / "prepared").exists()
+
+
+def test_a_stop_outside_shows_no_source(sandbox, limited):
     replies = [
         limited.call("start_debugging", program="src/app.py"),
         limited.call("get_stack"),
@@ -60,6 +72,8 @@ def test_a_stop_outside_shows_no_source(limited):
     ]
     assert "vault/hidden.py:2" in replies[0]
     assert "classified" not in "".join(replies)
+    source = {"source": {"path": str(sandbox.workspace / "src/link.py")}, "sourceReference": 0}
+    assert REFUSED in limited.fails("dap_request", command="source", arguments=source)
 
 
 def test_older_breakpoints_and_those_on_functions_do_not_stop_outside(agent, configure):

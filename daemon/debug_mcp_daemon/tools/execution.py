@@ -162,6 +162,9 @@ async def dap_request(
     if chosen.state == "exited":
         chosen.paused_stop(f"send {command}")
     arguments = dict(arguments or {})
+    match arguments:
+        case {"source": {"path": str(path)}} if "\0" not in path:
+            call.limits.check(call.caller.directory / path)
     if chosen.state == "paused" and (stop := chosen.last_stop):
         if command in _NEED_A_THREAD:
             arguments.setdefault("threadId", stop.thread)
