@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -10,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import tomlkit
-
 from debug_mcp_daemon.adapters.catalog import all_adapters
+from debug_mcp_daemon.adapters.python.interpreter import find_interpreter
+from debug_mcp_daemon.debugging.target import Launch
 from debug_mcp_daemon.workspace.settings import Settings
 from debug_mcp_installers import registrations
 from debug_mcp_installers.clients import Scope
@@ -24,6 +25,7 @@ from debug_mcp_registry.errors import UserError
 from debug_mcp_registry.finder import SOCKET_VARIABLE
 from debug_mcp_registry.places import Place
 from debug_mcp_registry.version import __version__
+from debug_mcp_registry.wire import decode
 
 TRIAL_SECONDS = 90
 
@@ -89,7 +91,8 @@ def check_registry() -> Iterator[Finding]:
         return
     address_of("doctor")  # which refuses a directory that is not safe for sockets
     if sys.platform != "win32" and state.stat().st_mode & 0o022:
-        yield Finding("fault", f"other users can write to {state}", f"Run `chmod 700 {state}`.")
+        fix = f"Run `chmod 700 {shlex.quote(str(state))}`."
+        yield Finding("fault", f"other users can write to {state}", fix)
     else:
         yield Finding("ok", f"{state} is usable; hosts registered: {len(read_entries())}")
 
@@ -127,28 +130,39 @@ def check_debuggers(settings: Settings) -> Iterator[Finding]:
 
 
 def check_a_real_stop(place: Place, settings: Settings) -> Iterator[Finding]:
-    """In a host and a home of its own, so that no mode forbids it and nothing is left behind."""
+    """With the Python that the project's programs would get."""
+    chosen = settings.adapters.get("debugpy", {}).get("python")
+    where = f"python under [adapters.debugpy] in {paths.user_settings_file()}"
+    try:
+        launch = Launch(cwd=place.root, env=os.environ)
+        python, origin = find_interpreter(launch, chosen, [place.root])
+    except UserError as error:
+        yield Finding("fault", str(error), f"Correct or remove {where}.")
+        return
+    if cause := _why_no_stop(python):
+        text = f"{python} ({origin}) did not stop at a breakpoint: {cause}"
+        yield Finding("fault", text, f"Repair that Python, or name another as {where}.")
+    else:
+        yield Finding("ok", f"{python} ({origin}) stopped at a breakpoint, and a variable was read")
+
+
+def _why_no_stop(python: Path) -> str | None:
+    """Tries in a host and a home of its own, so that no mode forbids it and nothing is left."""
     with tempfile.TemporaryDirectory(prefix="debug-mcp-", ignore_cleanup_errors=True) as name:
         scratch = Path(name).resolve()
         (scratch / "trial.py").write_text("answer = 6 * 7\nprint(answer)\n")
-        (scratch / "config.toml").write_text(
-            tomlkit.dumps({"adapters": dict(settings.adapters)}), "utf-8"
-        )
-        call = ["call", "start_debugging", "program=trial.py", 'breakpoints=["trial.py:2"]']
+        trial = ["program=trial.py", 'breakpoints=["trial.py:2"]', "timeout=50", "--json"]
+        config = json.dumps({"python": str(python)})
         try:
-            ran = _run_in(scratch, *call, f"cwd={place.root}", "timeout=50", "--json")
+            ran = _run_in(scratch, "call", "start_debugging", *trial, f"adapter_config={config}")
         finally:
             _run_in(scratch, "stop", "--all")
-    reply = json.loads(ran.stdout or "{}")
-    if [(each["name"], each["value"]) for each in reply.get("locals", [])] == [("answer", "42")]:
-        yield Finding("ok", "a Python program stopped at a breakpoint, and its variable was read")
-        return
-    cause = reply.get("error") or ran.stderr.strip() or ran.stdout.strip()
-    fix = (
-        "Check that the project's Python runs. To use another, set python under "
-        f"[adapters.debugpy] in {paths.user_settings_file()}."
-    )
-    yield Finding("fault", f"a Python program did not stop at its breakpoint: {cause}", fix)
+    match decode(ran.stdout.encode()):
+        case {"locals": [{"name": "answer", "value": "42"}]}:
+            return None
+        case {"error": str(error)}:
+            return error
+    return ran.stderr.strip() or ran.stdout.strip() or f"exit code {ran.returncode}"
 
 
 def _run_in(scratch: Path, *words: str) -> subprocess.CompletedProcess[str]:
