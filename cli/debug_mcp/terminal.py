@@ -1,6 +1,8 @@
 """Lines for a person: coloured in a terminal, and plain anywhere else."""
 
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 # Text, or text with a style. It is never read as markup.
 Piece = str | tuple[str, str]
@@ -16,6 +18,21 @@ def show(*pieces: Piece) -> None:
     from rich.text import Text
 
     Console(soft_wrap=True).print(Text.assemble(*styled))
+
+
+@contextmanager
+def download_progress() -> Iterator[Callable[[int, int | None], None]]:
+    """A bar on stderr, if that is a terminal. Report the bytes so far, and in all if known."""
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TransferSpeedColumn
+
+    columns = BarColumn(), DownloadColumn(), TransferSpeedColumn()
+    console = Console(stderr=True)
+    with Progress(
+        *columns, console=console, transient=True, disable=not sys.stderr.isatty()
+    ) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def _printable(text: str) -> str:

@@ -66,12 +66,13 @@ def test_a_prompt_that_cannot_be_given_says_why(agent, configure):
 
 @pytest.mark.parametrize("era", ERAS)
 def test_a_long_wait_reports_progress(sandbox, era):
-    sandbox.write("waits.py", "input()")
+    sandbox.write("waits.py", "import threading; threading.Event().wait()")
     agent = sandbox.agent(era=era)
     call = {"name": "start_debugging", "arguments": {"program": "waits.py", "timeout": 50}}
     _, response = agent.send("tools/call", **call, _meta={"progressToken": "mine"})
-    progress = agent.notifications.get(timeout=PATIENCE)
-    assert progress["method"] == "notifications/progress"
+    # The host may yet be announcing that the last test's mode has gone.
+    notifications = iter(lambda: agent.notifications.get(timeout=PATIENCE), None)
+    progress = next(each for each in notifications if each["method"] == "notifications/progress")
     assert (progress["params"]["progressToken"], progress["params"]["progress"]) == ("mine", 2)
     assert re.match(r"s\d+ ", progress["params"]["message"])
     agent.call("stop_debugging")

@@ -1,15 +1,16 @@
 import http.client
 import json
 import os
+import re
 import select
 import socket
 import socketserver
 import subprocess
-import sys
 import threading
 from contextlib import closing, contextmanager, suppress
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
 
 from support import tools
@@ -137,11 +138,14 @@ def test_a_body_over_the_limit_is_refused(server, configure):
 
 
 def test_clients_are_limited_and_idle_ones_reaped(server, configure):
-    configure("max_clients = 1\nhttp_idle_minutes = 0.03")
+    configure("max_clients = 1")
     session = server.open()
-    with server.send("GET", "/mcp", Mcp_Session_Id=session):
-        assert server.post("initialize", INITIALIZE).status == 503
-    assert wait_until(lambda: server.post("initialize", INITIALIZE).status == 200)
+    assert server.post("initialize", INITIALIZE).status == 503
+    server.send("DELETE", "/mcp", Mcp_Session_Id=session).close()
+
+    configure("max_clients = 1\nhttp_idle_minutes = 0.005")
+    session = server.post("initialize", INITIALIZE).headers["Mcp-Session-Id"]
+    assert session and wait_until(lambda: server.post("initialize", INITIALIZE).status == 200)
     assert server.post("ping", {}, Mcp_Session_Id=session).status == 404
 
 
@@ -168,13 +172,13 @@ def test_a_busy_port_gives_way_to_the_next_and_the_token_is_private(server, tmp_
         assert "is open to other users" in other.run("host", "--http", "0").stderr
 
 
-def test_a_host_imports_no_http_server_unless_asked():
-    code = (
-        "from debug_mcp_daemon.serving import lean_sdk; lean_sdk.postpone_unused_sdk();"
-        "import sys, debug_mcp_daemon.serving.headless;"
-        "assert not [name for name in sys.modules if 'serving.http' in name]"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)
+def test_a_host_listens_on_no_port_unless_asked(tmp_path):
+    with closing(Sandbox(tmp_path)) as other:
+        other.agent().call("get_state")
+        [host] = other.hosts()
+        assert host["http"] is None
+        assert not psutil.Process(host["pid"]).net_connections("inet")
+        assert not (other.state / "http-token").exists()
 
 
 def run_node(sandbox, program, *arguments):
@@ -214,7 +218,8 @@ def url_with_token(server):
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_conformance(shared_sandbox, url_with_token, scenario):
     arguments = ["server", "--url", url_with_token, "--scenario", scenario]
-    assert ", 0 failed" in run_node(shared_sandbox, "conformance", *arguments)
+    printed = run_node(shared_sandbox, "conformance", *arguments)
+    assert re.search(r"Passed: ([1-9]\d*)/\1, 0 failed", printed), printed
 
 
 @pytest.mark.parametrize("transport", ["http", "stdio"])

@@ -1,4 +1,5 @@
 import base64
+import json
 import random
 import string
 
@@ -186,6 +187,38 @@ def test_no_reply_shows_a_secret(sandbox, format):
     agent.call("stop_debugging")
     call("trace", file="login.py", line=6, watch=["password", "token"])
     call("read_output", source="trace")
+
+
+@pytest.mark.parametrize("format", ["text", "json"])
+def test_tasks_and_terminals_show_no_secret(sandbox, format):
+    sandbox.write("id_rsa", f"{KEY}\n")
+    # Long enough that a listing cuts it short inside the token.
+    command = f"echo {'x' * 80} {TOKEN}; cat id_rsa"
+    task = {"label": "deploy", "type": "shell", "command": command}
+    sandbox.write(".vscode/tasks.json", json.dumps({"version": "2.0.0", "tasks": [task]}))
+    agent = sandbox.agent(format)
+    for tool, arguments in [
+        ("list_configurations", {}),
+        ("run_task", {"name": "deploy"}),
+        ("read_output", {"source": "deploy", "tail": 5}),
+        ("run_in_terminal", {"command": f"{command}; printf 'name: '; read name; echo $name"}),
+        ("send_input", {"text": TOKEN, "target": "terminal"}),
+    ]:
+        text = str(agent.call(tool, **arguments))
+        assert_clean(text)
+        assert MASK in text, text
+    agent.call("stop_task", name="terminal")
+
+
+def test_the_log_shows_no_secret(sandbox, configure):
+    """A host logs the name of its folder."""
+    configure("redact_secrets = false")
+    folder = sandbox.write(f"{TOKEN}/.git/HEAD", "").parent.parent
+    for command in (["call", "get_state"], ["stop"]):
+        assert sandbox.run(*command, cwd=folder).returncode == 0
+    log = sandbox.run("logs", cwd=folder).stdout
+    assert f"serves {sandbox.workspace / MASK}" in log
+    assert_clean(log)
 
 
 def test_a_search_cannot_confirm_a_guess(sandbox):

@@ -4,6 +4,7 @@ bash or zsh: eval "$(debug-mcp completion bash)". fish: debug-mcp completion fis
 """
 
 import argparse
+import re
 from collections.abc import Iterable
 
 from debug_mcp.main import build_parser, command_names
@@ -42,9 +43,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.line is not None:
-        *before, word = f"{arguments.line}\0".split()
-        for candidate in _candidates(before[1:], word[:-1]):
-            if candidate.startswith(word[:-1]):
+        *before, word = re.split(r"\s+", arguments.line.lstrip())
+        for candidate in _candidates(before[1:], word):
+            if candidate.startswith(word):
                 print(candidate)
     elif arguments.shell:
         print(SCRIPTS[arguments.shell])
@@ -56,6 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
 def _candidates(before: list[str], word: str) -> Iterable[str]:
     if not before:
         return ["--help", "--version"] if word.startswith("-") else command_names()
+    if "=" in word:
+        return ()  # a value, which is most often a file
     parser = build_parser(before[0])
     for name in before:
         parser = _subcommands(parser).get(name, parser)
