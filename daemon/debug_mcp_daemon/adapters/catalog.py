@@ -70,9 +70,8 @@ def choose(target: Launch | Attach, settings: Mapping[str, Json]) -> Adapter:
         if name not in adapters and name in _DEBUG_TYPES:
             name = _DEBUG_TYPES[name].name
         if name not in adapters:
-            raise UserError(
-                f"No adapter {name!r}.{did_you_mean(name, get_close_matches(name, adapters, n=1))} {known}"
-            )
+            guess = did_you_mean(name, get_close_matches(name, adapters, n=1))
+            raise UserError(f"No adapter {name!r}.{guess} {known}")
         return adapters[name]
     if isinstance(target, Attach) and not target.program:
         process = _process_of(target)

@@ -17,6 +17,7 @@ from debug_mcp_registry.errors import UserError
 if sys.platform != "win32":
     import termios
 
+POLL_SECONDS = 0.005
 END_OF_FILE = b"\x04"
 
 
@@ -26,20 +27,25 @@ class Console:
         self._terminal = terminal
         self._master, self._slave = os.openpty()
         self.output = self.input = os.ttyname(self._slave)
-        self._input: int | None = self._master
+        self._input: int | None = self._master if terminal else None
+        self._opened = anyio.Event()
         if not terminal:
             self.input = str(folder / "stdin")
             os.mkfifo(self.input)
-            # For reading too, so that neither this nor the program's open waits for the other.
-            self._input = os.open(self.input, os.O_RDWR | os.O_NONBLOCK)
             modes = termios.tcgetattr(self._slave)
             modes[1] &= ~termios.OPOST
             termios.tcsetattr(self._slave, termios.TCSANOW, modes)
         os.set_blocking(self._master, False)
         self._writing = anyio.Lock()
 
-    async def copy_output(self) -> None:
+    async def serve(self) -> None:
         try:
+            # A FIFO cannot be opened for writing until the program opens it for reading.
+            while self._input is None:
+                with suppress(OSError):
+                    self._input = os.open(self.input, os.O_WRONLY | os.O_NONBLOCK)
+                await anyio.sleep(POLL_SECONDS)
+            self._opened.set()
             while True:
                 await anyio.wait_readable(self._master)
                 self._read()
@@ -48,6 +54,7 @@ class Console:
             for _ in range(64):
                 self._read()
             self._close_input()
+            self._opened.set()
             for descriptor in (self._master, self._slave):
                 anyio.notify_closing(descriptor)
                 os.close(descriptor)
@@ -57,9 +64,10 @@ class Console:
         if eof and self._terminal:
             data += END_OF_FILE * (1 if text.endswith("\n") or not text else 2)
         async with self._writing:
+            await self._opened.wait()
             if self._input is None:
                 raise UserError("The program's input is closed.")
-            with suppress(anyio.ClosedResourceError):
+            with suppress(anyio.ClosedResourceError, BrokenPipeError):
                 while data and self._input is not None:
                     await anyio.wait_writable(self._input)
                     with suppress(BlockingIOError):
@@ -68,7 +76,6 @@ class Console:
                 self._close_input()
 
     async def feed(self, text: str) -> None:
-        """Write the whole input, once the program is there to read it."""
         with suppress(UserError):
             await self.send(text, eof=True)
 

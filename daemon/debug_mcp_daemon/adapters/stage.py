@@ -23,6 +23,7 @@ from debug_mcp_daemon.debugging.dialect import Dialect
 from debug_mcp_daemon.debugging.session import Session
 from debug_mcp_daemon.debugging.target import Launch
 from debug_mcp_daemon.processes.supervisor import Supervisor
+from debug_mcp_daemon.processes.terminal import HAS_PTY, NO_PTY, open_terminal
 from debug_mcp_registry.errors import UserError
 
 # How long output may trail a process's exit. A grandchild can hold the pipe open for ever.
@@ -171,7 +172,9 @@ class Stage:
         """For a program that the debugger starts. Windows has no such thing."""
         if sys.platform != "win32":
             self.console = Console(self.scratch, launch.terminal, self.write_output)
-            self.tasks.start_soon(self.console.copy_output)
+            self.tasks.start_soon(self.console.serve)
+            if launch.stdin is not None:
+                self.tasks.start_soon(self.console.feed, launch.stdin)
         return self.console
 
     def _copy(
@@ -203,10 +206,16 @@ class Stage:
 
     async def start_program(self, argv: Sequence[str], launch: Launch) -> Program:
         """Start the debuggee itself, so that its input, output and exit status are ours."""
-        process = await self.spawn(argv, launch.cwd, launch.env, stdin=subprocess.PIPE)
-        self.capture(process, process.stdout)
-        program = self.program = _PipedProgram(self, process)
-        self.session.link.pid = process.pid
+        program: Program
+        if launch.terminal and HAS_PTY:
+            program = await self.tasks.start(self._keep_in_terminal, argv, launch)
+        else:
+            if launch.terminal:
+                self.note(NO_PTY)
+            process = await self.spawn(argv, launch.cwd, launch.env, stdin=subprocess.PIPE)
+            self.capture(process, process.stdout)
+            program = _PipedProgram(self, process)
+        self.program, self.session.link.pid = program, program.pid
 
         async def feed(text: str) -> None:
             with suppress(UserError):  # a program need not read all of its input
@@ -215,6 +224,16 @@ class Stage:
         if launch.stdin is not None:
             self.tasks.start_soon(feed, launch.stdin)
         return program
+
+    async def _keep_in_terminal(
+        self, argv: Sequence[str], launch: Launch, *, task_status: TaskStatus[Program]
+    ) -> None:
+        env = {"TERM": "dumb", **launch.env}
+        async with open_terminal(
+            self.supervisor, argv, launch.cwd, env, self.write_output
+        ) as terminal:
+            task_status.started(terminal)
+            await anyio.sleep_forever()
 
 
 class _PipedProgram:

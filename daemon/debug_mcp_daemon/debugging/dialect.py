@@ -87,7 +87,7 @@ class Dialect:
         # A child session has its parent's. None in a session that a person started.
         self.target = link.target
         self.output: Output | None = None
-        self._entering = isinstance(link.target, Launch) and link.target.stop_on_entry
+        self._has_stopped = False
 
     @property
     def is_core(self) -> bool:
@@ -130,9 +130,10 @@ class Dialect:
 
     def event(self, name: str, body: Json) -> tuple[str, Json] | None:
         """The event as the specification means it, or None to drop it."""
-        if name == "stopped" and self._entering:
-            self._entering = False
-            if body.get("reason") != "exception":
+        if name == "stopped" and not self._has_stopped:
+            self._has_stopped, launch = True, self.link.target
+            at_entry = isinstance(launch, Launch) and launch.stop_on_entry
+            if at_entry and body.get("reason") != "exception":
                 body = body | {"reason": "entry", "hitBreakpointIds": []}
         return None if name == "output" and body.get("category") == "telemetry" else (name, body)
 

@@ -4,6 +4,7 @@ import os
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from debug_mcp_daemon.adapters.adapter import Opening
 from debug_mcp_daemon.adapters.finding import Installed, existing_program, on_path
 from debug_mcp_daemon.adapters.native import building
 from debug_mcp_daemon.adapters.stage import Stage
-from debug_mcp_daemon.debugging.dialect import Dialect
+from debug_mcp_daemon.debugging.dialect import MAX_FRAMES, Dialect
 from debug_mcp_daemon.debugging.model import Frame, Raised
 from debug_mcp_daemon.debugging.target import Attach, ExceptionMode, Launch
 from debug_mcp_daemon.debugging.values import DapValues
@@ -60,8 +61,34 @@ class NativeDialect(Dialect):
     )
     library_paths = re.compile(r"^/(usr/(include|lib)|lib|rustc)|/\.(cargo|rustup)/|/rustlib/")
     panic_function = "rust_panic"
+    command_prefix = ""
+    # The command that prints the source line of the instruction that has just run.
+    previous_instruction = ""
     # The binary's name, if it is a Rust program.
     crate: str | None = None
+    _at_watchpoint: int | None = None
+
+    def event(self, name: str, body: Json) -> tuple[str, Json] | None:
+        if name == "stopped":
+            is_watchpoint = body.get("reason") == "data breakpoint"
+            self._at_watchpoint = body.get("threadId") if is_watchpoint else None
+        return super().event(name, body)
+
+    async def command(self, line: str, frame: Frame | None = None) -> str:
+        """What one of the debugger's own commands prints."""
+        arguments: Json = {"expression": self.command_prefix + line, "context": "repl"}
+        arguments |= {"frameId": frame.id} if frame else {}
+        return str((await self.request("evaluate", arguments)).get("result") or "").strip()
+
+    async def stack(self, thread: int, levels: int = MAX_FRAMES) -> list[Frame]:
+        frames = await super().stack(thread, levels)
+        if thread == self._at_watchpoint and frames and (path := frames[0].path):
+            # The processor stops after the write, which may be on the next line by then.
+            with suppress(UserError):
+                said = await self.command(self.previous_instruction, frames[0])
+                if path.name in said and (line := re.search(r"(?:^Line | at .+?:)(\d+)", said)):
+                    frames[0] = replace(frames[0], line=int(line[1]))
+        return frames
 
     def exception_filters(self, mode: ExceptionMode) -> list[str]:
         offered = self.link.capabilities.get("exceptionBreakpointFilters") or []

@@ -29,6 +29,7 @@ from debug_mcp_registry.errors import UserError
 
 FIRST_WITH_DAP = 14
 _ADDRESS = re.compile("0x[0-9a-f]+")
+_WATCHED = re.compile("(Old|New) value = ")
 _PASS_ON = """/bin/sh -c 'exec "$0" "$@"'"""
 # The printers of libstdc++, for a GDB that was not built for this system and misses them.
 _LOAD_STL_PRINTERS = """
@@ -44,7 +45,7 @@ except Exception:
 
 class _Values(NativeValues):
     opaque = re.compile(
-        rf"{NativeValues.opaque.pattern}|std::\w+ (of length|with) .*|\w+\(size=\d+\)",
+        rf"{NativeValues.opaque.pattern}|std::\w+ (of length|with) .*|.*\(size=\d+\)",
         re.IGNORECASE,
     )
 
@@ -69,6 +70,7 @@ class _Values(NativeValues):
 
 class GdbDialect(NativeDialect):
     panic_function = "__rustc::rust_panic"
+    previous_instruction = "with language c -- info line *($pc - 1)"
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)
@@ -96,13 +98,13 @@ class GdbDialect(NativeDialect):
         # GDB has watchpoints only as commands. `watchpoint` has already made these.
         wanted = [entry["dataId"] for entry in (arguments or {})["breakpoints"]]
         for number in self._watchpoints:
-            await self._command(f"{'enable' if number in wanted else 'disable'} {number}")
+            await self.command(f"{'enable' if number in wanted else 'disable'} {number}")
         return {"breakpoints": [{"id": int(number), "verified": True} for number in wanted]}
 
     async def watchpoint(self, variable: str, frame: Frame) -> str:
         if self.link.shared:
             return await super().watchpoint(variable, frame)
-        said = await self._command(f"watch -location {' '.join(variable.split())}", frame)
+        said = await self.command(f"watch -location {' '.join(variable.split())}", frame)
         if not (number := re.search(r"atchpoint (\d+)", said)):
             raise UserError(f"{variable} cannot be watched: {said}")
         self._watchpoints.append(number[1])
@@ -112,7 +114,8 @@ class GdbDialect(NativeDialect):
         if self.link.shared:
             return super().event(name, body)
         # Its own chatter comes as stdout. A call in an expression looks like a run and a stop.
-        if (name, body.get("category")) == ("output", "stdout") or name == "continued":
+        is_chatter = (name, body.get("category")) == ("output", "stdout")
+        if (is_chatter and not _WATCHED.match(body["output"])) or name == "continued":
             return None
         if name == "stopped":
             reason = body.get("reason") or ""
@@ -140,16 +143,10 @@ class GdbDialect(NativeDialect):
         return None
 
     async def _number(self, expression: str) -> int:
-        said = await self._command(f"with language c -- output/d {expression}")
+        said = await self.command(f"with language c -- output/d {expression}")
         if not said.isdecimal():
             raise UserError(f"{expression} is {said}")
         return int(said)
-
-    async def _command(self, line: str, frame: Frame | None = None) -> str:
-        arguments = {"expression": line, "context": "repl"} | (
-            {"frameId": frame.id} if frame else {}
-        )
-        return str((await self.request("evaluate", arguments)).get("result") or "").strip()
 
 
 class Gdb(NativeAdapter):
@@ -169,6 +166,7 @@ class Gdb(NativeAdapter):
         commands = [
             "set debuginfod enabled off",
             "set unwindonsignal on",
+            "set print null-stop on",
             f"python exec({_LOAD_STL_PRINTERS!r})",
         ]
         commands.append(f"handle {' '.join(HARMLESS_SIGNALS)} nostop pass")

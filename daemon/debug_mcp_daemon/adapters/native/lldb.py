@@ -1,7 +1,6 @@
 """lldb-dap."""
 
 import re
-import signal
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -12,15 +11,14 @@ from debug_mcp_daemon.adapters.adapter import Opening
 from debug_mcp_daemon.adapters.native.common import (
     HARMLESS_SIGNALS,
     LIBRARY_FUNCTIONS,
-    SIGNAL,
     NativeAdapter,
     NativeDialect,
     NativeValues,
 )
-from debug_mcp_daemon.adapters.stage import Stage
+from debug_mcp_daemon.adapters.stage import Stage, signal_name
 from debug_mcp_daemon.debugging.backend import Link
 from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS
-from debug_mcp_daemon.debugging.model import RETURNED
+from debug_mcp_daemon.debugging.model import RETURNED, Thread
 from debug_mcp_daemon.debugging.target import Attach, Launch
 from debug_mcp_registry.errors import UserError
 
@@ -59,32 +57,50 @@ class _Values(NativeValues):
 
 
 class LldbDialect(NativeDialect):
+    command_prefix = "`"
+    previous_instruction = "image lookup --address '$pc - 1'"
+
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self.values = _Values(self)
-        self._last_signal = ""
+        self._exit_code = 0
+        self._threads: list[Thread] = []
 
     async def request(
         self, command: str, arguments: Json | None = None, seconds: float = REQUEST_SECONDS
     ) -> Json:
         body = await super().request(command, arguments, seconds)
         if command == "setBreakpoints" and self.crate:
-            script = {"expression": f"`script exec({_ONE_LOCATION_EACH!r})", "context": "repl"}
             with suppress(UserError):
-                await super().request("evaluate", script)
+                await self.command(f"script exec({_ONE_LOCATION_EACH!r})")
         return body
+
+    async def threads(self) -> list[Thread]:
+        # It lists them only at a stop, and a pause needs one to name.
+        with suppress(UserError):
+            self._threads = await super().threads() or self._threads
+        return [Thread(thread.id, thread.name) for thread in self._threads]
+
+    async def exit_status(self) -> Json | None:
+        """It gives a fatal signal's number as the exit code. Its server's last packet tells."""
+        with suppress(UserError):
+            if 0 < self._exit_code <= 64 and "read packet: $X" in await self.command(
+                "log dump gdb-remote"
+            ):
+                return {"signal": signal_name(-self._exit_code)}
+        return None
 
     def entry_function(self) -> str | None:
         return f"{self.crate}::main" if self.crate else "main"
 
     def event(self, name: str, body: Json) -> tuple[str, Json] | None:
         description = body.get("description") or ""
-        if name == "output" and _CHATTER.match(body.get("output") or ""):
-            return None
-        if name == "exited" and body.get("exitCode") == getattr(signal, self._last_signal, None):
-            body["signal"] = self._last_signal  # it gives a signal's number as the exit code
+        if name == "output":
+            text = re.sub(r"^\s*Watchpoint \d+ hit:\s*", "", body.get("output") or "")
+            return None if _CHATTER.match(text) else super().event(name, body | {"output": text})
+        if name == "exited":
+            self._exit_code = body.get("exitCode") or 0
         if name == "stopped":
-            self._last_signal = found[1] if (found := SIGNAL.search(description)) else ""
             if "SIGSTOP" in description and not self.is_core:
                 body["reason"] = "pause"
             elif description.startswith(("data breakpoint", "watchpoint")):
@@ -113,6 +129,7 @@ class Lldb(NativeAdapter):
     async def start(self, target: Launch | Attach, stage: Stage, rust: Path | None) -> Opening:
         avoided = LIBRARY_FUNCTIONS if target.just_my_code else "^$"
         commands = [f"settings set target.process.thread.step-avoid-regexp {avoided}"]
+        commands.append("log enable --log-handler circular --buffer 8 gdb-remote packets")
         if rust:
             commands.append(f"command script import {_quote(rust / 'lldb_lookup.py')}")
             if (rust / "lldb_commands").exists():

@@ -63,6 +63,7 @@ class DapLink(Link):
     async def run(self, session: Session) -> None:
         self._session = session
         self.dialect.output = session.output
+        self.dialect.target = self.target or self.dialect.target
         self._stage = Stage(self._site.supervisor, self._site.folders, session, self._adopt)
         self._site.tasks.start_soon(self._hold_stage, held := anyio.Event())
         try:
@@ -133,8 +134,8 @@ class DapLink(Link):
         if self.target:
             config, warnings = self._adapter.vet(self.target.adapter_config)
             self._session.notes += warnings
-            target = replace(self.target, adapter_config=config)
-            self._opening = await self._adapter.open(target, self._stage)
+            vetted = replace(self.target, adapter_config=config)
+            self._opening = await self._adapter.open(vetted, self._stage)
         opening = self._opening
         assert opening, "a child is given its opening by `_adopt`"
         self.endpoint = opening.endpoint
@@ -160,20 +161,11 @@ class DapLink(Link):
             if self.dialect.supports("configurationDone"):
                 await self.request("configurationDone", {})
             await launch.body()
-        await self._feed()
+        target, stage = self.target, self._stage
+        wants_input = isinstance(target, Launch) and (target.stdin is not None or target.terminal)
+        if wants_input and not (stage.program or stage.console):
+            stage.note(f"stdin and terminal are not applied: {self.adapter} starts the program")
         return connection
-
-    async def _feed(self) -> None:
-        """Give `stdin` to a program that its debugger started, and so has opened its input."""
-        launch, console = self.target, self._stage.console
-        if not isinstance(launch, Launch) or self._stage.program:
-            return
-        if console and launch.stdin is not None:
-            self._stage.tasks.start_soon(console.feed, launch.stdin)
-        elif not console and (launch.stdin is not None or launch.terminal):
-            self._stage.note(
-                f"stdin and terminal were not applied: {self.adapter} starts the program"
-            )
 
     async def _until_over(self, connection: Connection) -> None:
         if program := self._stage.program:
@@ -187,7 +179,7 @@ class DapLink(Link):
             raise UserError(f"{self.adapter} closed its connection: it may have crashed.")
         with anyio.move_on_after(LATE_EXIT_SECONDS):
             await first_of(self._events["exited"].wait, connection.closed.wait)
-        if status := await self.dialect.exit_status():
+        if not self._session.close_reason and (status := await self.dialect.exit_status()):
             self._session.on_event("exited", status)
 
     async def _fail_if_lost(self, connection: Connection) -> NoReturn:
@@ -208,7 +200,9 @@ class DapLink(Link):
                 await anyio.sleep(1)
 
     def _on_event(self, name: str, body: Json) -> None:
-        if name == "stopped" and self.dialect.takes_first_look(body):
+        if name == "exited" and self._session.close_reason:
+            pass  # the code of a program that we killed says nothing
+        elif name == "stopped" and self.dialect.takes_first_look(body):
             self._tasks.start_soon(self._look_first, body)
         else:
             self._session.on_event(name, body)
