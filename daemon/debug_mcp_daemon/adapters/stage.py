@@ -207,10 +207,10 @@ class Stage:
     async def start_program(self, argv: Sequence[str], launch: Launch) -> Program:
         """Start the debuggee itself, so that its input, output and exit status are ours."""
         program: Program
-        if launch.terminal and HAS_PTY:
+        if launch.terminal and HAS_PTY and launch.stdin is None:
             program = await self.tasks.start(self._keep_in_terminal, argv, launch)
         else:
-            if launch.terminal:
+            if launch.terminal and not HAS_PTY:
                 self.note(NO_PTY)
             process = await self.spawn(argv, launch.cwd, launch.env, stdin=subprocess.PIPE)
             self.capture(process, process.stdout)

@@ -66,6 +66,7 @@ class JsDebug(finding.Installed):
         skipped = ["<node_internals>/**", *(["**/node_modules/**"] if target.just_my_code else [])]
         arguments: Json = {
             "type": "pwa-node",
+            "request": "launch" if isinstance(target, Launch) else "attach",
             "name": "node",
             "cwd": str(target.cwd),
             "__workspaceFolder": str(stage.folders[0]),

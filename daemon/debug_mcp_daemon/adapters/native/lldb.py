@@ -30,7 +30,9 @@ _ELSEWHERE = (
 )
 _CHATTER = re.compile(
     r"Process \d+ exited with|(error|warning): .*(DW_|DWARF)|(warning: )?This version of LLDB"
+    r"|\s*Watchpoint \d+ hit|(old|new) value: |\s*\Z"
 )
+_PACKET_HISTORY = "process plugin packet history"
 # A line with a Rust macro has several locations in one function, and would stop at each.
 _ONE_LOCATION_EACH = """
 for point in lldb.debugger.GetSelectedTarget().breakpoint_iter():
@@ -69,6 +71,10 @@ class LldbDialect(NativeDialect):
     async def request(
         self, command: str, arguments: Json | None = None, seconds: float = REQUEST_SECONDS
     ) -> Json:
+        if command == "setDataBreakpoints" and arguments:
+            # Or a read would stop the program too.
+            written = [{"accessType": "write"} | entry for entry in arguments["breakpoints"]]
+            arguments = {"breakpoints": written}
         body = await super().request(command, arguments, seconds)
         if command == "setBreakpoints" and self.crate:
             with suppress(UserError):
@@ -84,9 +90,8 @@ class LldbDialect(NativeDialect):
     async def exit_status(self) -> Json | None:
         """It gives a fatal signal's number as the exit code. Its server's last packet tells."""
         with suppress(UserError):
-            if 0 < self._exit_code <= 64 and "read packet: $X" in await self.command(
-                "log dump gdb-remote"
-            ):
+            could_be_one = 0 < self._exit_code <= 64
+            if could_be_one and "read packet: $X" in await self.command(_PACKET_HISTORY):
                 return {"signal": signal_name(-self._exit_code)}
         return None
 
@@ -95,9 +100,9 @@ class LldbDialect(NativeDialect):
 
     def event(self, name: str, body: Json) -> tuple[str, Json] | None:
         description = body.get("description") or ""
-        if name == "output":
-            text = re.sub(r"^\s*Watchpoint \d+ hit:\s*", "", body.get("output") or "")
-            return None if _CHATTER.match(text) else super().event(name, body | {"output": text})
+        is_its_own = name == "output" and body.get("category") != "stdout"
+        if is_its_own and _CHATTER.match(body.get("output") or ""):
+            return None
         if name == "exited":
             self._exit_code = body.get("exitCode") or 0
         if name == "stopped":
@@ -129,7 +134,6 @@ class Lldb(NativeAdapter):
     async def start(self, target: Launch | Attach, stage: Stage, rust: Path | None) -> Opening:
         avoided = LIBRARY_FUNCTIONS if target.just_my_code else "^$"
         commands = [f"settings set target.process.thread.step-avoid-regexp {avoided}"]
-        commands.append("log enable --log-handler circular --buffer 8 gdb-remote packets")
         if rust:
             commands.append(f"command script import {_quote(rust / 'lldb_lookup.py')}")
             if (rust / "lldb_commands").exists():
