@@ -12,13 +12,13 @@ def sandbox(shared_sandbox):
     for session in tidier.call("get_state")["sessions"]:
         if session["state"] != "exited" and "parent" not in session:
             tidier.call("stop_debugging", session=session["id"])
-    for entry in shared_sandbox.workspace.iterdir():
-        if entry.name != ".git":
-            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
     listing = tidier.call("list_configurations")
     for job in listing["running_tasks"] + listing["terminals"]:
         tidier.call("stop_task", name=job["name"])
     tidier.close()
+    for entry in shared_sandbox.workspace.iterdir():
+        if entry.name != ".git":
+            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@ import pytest
 from support.replies import values
 from support.sandbox import is_running, wait_until
 
+PROMPT = "seems to wait for input (send_input)"
 ASKER = """
     import sys
     name = input("Name: ")
@@ -43,10 +44,10 @@ def test_a_bad_command_fails_and_the_terminal_goes_on(client, command, code):
 def test_a_command_that_prompts_is_answered(sandbox, client):
     sandbox.write("ask.py", ASKER)
     asked = client.call("run_in_terminal", command="python ask.py", terminal="quiz")
-    assert (asked["reason"], asked["output"]) == ("at a prompt (send_input)", ["Name:"])
+    assert (asked["reason"], asked["output"]) == (PROMPT, ["Name: "])
     assert "still running" in client.fails("run_in_terminal", command="ls", terminal="quiz")
     assert "lines of up to" in client.fails("send_input", text="x" * 5000)
-    assert client.call("send_input", text="Ada", timeout=50)["output"] == ["Name: Ada", "Age:"]
+    assert client.call("send_input", text="Ada", timeout=50)["output"] == ["Name: Ada", "Age: "]
     done = client.call("send_input", text="36", timeout=50)
     assert (done["exit_code"], done["output"][-1]) == (0, "Hello Ada 36 True")
     assert "Nothing is running" in client.fails("send_input", text="ls", target="quiz")
@@ -84,17 +85,14 @@ def test_a_flood_is_bounded_and_can_be_interrupted(client):
 @pytest.mark.parametrize("terminal", [False, True])
 def test_a_debugged_program_is_answered_twice_with_a_breakpoint_between(sandbox, client, terminal):
     sandbox.write("ask.py", ASKER)
-    client.call(
-        "start_debugging",
-        program="ask.py",
-        breakpoints=["ask.py:4"],
-        terminal=terminal,
-        until_output="Name:",
+    asked = client.call(
+        "start_debugging", program="ask.py", breakpoints=["ask.py:4"], terminal=terminal, timeout=50
     )
+    assert (asked["reason"], asked["output"]) == (PROMPT, ["Name: "])
     stop = client.call("send_input", text="Ada", timeout=50)
     assert values(stop["locals"])["greeting"] == "'Hello Ada'"
-    assert client.call("continue_execution", timeout=0)["state"] == "running"
-    client.call("wait_for_stop", until_output="Age:")
+    asked = client.call("continue_execution", timeout=50)
+    assert (asked["reason"], asked["output"][-1][-5:]) == (PROMPT, "Age: ")
     end = client.call("send_input", text="36", timeout=50)
     assert end["exit_code"] == 0
     assert end["output"][-1].endswith(f"Hello Ada 36 {terminal}")

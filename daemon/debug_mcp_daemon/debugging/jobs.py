@@ -11,6 +11,8 @@ import anyio
 from debug_mcp_daemon.debugging.output import Output
 
 ENDED_TASKS_KEPT = 16
+# The one of a task's `inputs` that stands in for the editor's open file.
+OPEN_FILE = "${file}"
 
 
 @dataclass(kw_only=True)

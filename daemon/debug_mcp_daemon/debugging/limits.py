@@ -43,6 +43,11 @@ class Limits:
         if not self.allows(path):
             raise self.refusal(path)
 
+    def check_directory(self, folder: Path) -> None:
+        """Refuse to run a command in a folder that has nothing allowed in it."""
+        if not self.admits(folder):
+            raise self.refusal(folder)
+
     def check_target(self, target: Launch | Attach | None) -> None:
         """Refuse to launch, or to load, what is not allowed."""
         if target is None or not self._lists:

@@ -77,12 +77,15 @@ class Output:
             lines = secrets.mask_lines(lines, self._lines[max(0, at - secrets.KEY_LINES) : at])
         return list(enumerate(lines, start))
 
+    def has_unseen(self, caller: str) -> bool:
+        return (self._shown.get(caller) or (0, "")) != (self.end, self._open)
+
     def unseen(self, caller: str, last: int) -> tuple[list[str], int]:
         """The `last` lines that this caller was not yet shown, and how many come before them."""
-        since, open_line = self._shown.get(caller) or (0, "")
-        self._shown.set(caller, (self.end, self._open))
-        if (since, open_line) == (self.end, self._open):
+        if not self.has_unseen(caller):
             return [], 0
+        since, _ = self._shown.get(caller) or (0, "")
+        self._shown.set(caller, (self.end, self._open))
         lines = self.read(since, last)
         return [text for _, text in lines], lines[0][0] - since if lines else 0
 

@@ -7,33 +7,26 @@ import anyio
 from debug_mcp_daemon.debugging.output import Output
 
 POLL_SECONDS = 0.05
-PROMPT_SECONDS = 0.4
+PROMPT_SECONDS = 0.5
+AT_A_PROMPT = "seems to wait for input (send_input)"
 
 # `Name: `, `>>> `, `(Pdb) ` and `[y/N] `, but not `Compiling... ` or `[ 42%]`.
-_PROMPT = re.compile(r"(?:[:?>$#=]\s*|(?<!%)[)\]] )$")
+_PROMPT = re.compile(r"(?:[:?>$#]|(?<!%)[)\]]) $|\w[:?]$")
 
 
-class Listener:
-    """With `fresh`, a prompt that is there already does not count: it has just been answered."""
+async def until_prompt(output: Output, caller: str, silence: float | None = None) -> str | None:
+    """Returns at a prompt that is new to the caller, or with None after `silence` seconds."""
 
-    def __init__(self, output: Output, silence: float | None = None, fresh: bool = False) -> None:
-        self._output = output
-        self._silence = silence
-        self._answered = self._position() if fresh else None
+    def position() -> tuple[int, str]:
+        return output.end, "".join(text for _, text in output.read(output.end))
 
-    async def until_it_waits(self) -> str | None:
-        """Returns after a prompt, saying so, or after `silence` seconds without output."""
-        seen, since = self._position(), anyio.current_time()
-        while True:
-            await anyio.sleep(POLL_SECONDS)
-            if (position := self._position()) != seen:
-                seen, since = position, anyio.current_time()
-            quiet = anyio.current_time() - since
-            if quiet >= PROMPT_SECONDS and seen != self._answered and _PROMPT.search(seen[1]):
-                return "at a prompt (send_input)"
-            if self._silence and quiet >= self._silence:
-                return None
-
-    def _position(self) -> tuple[int, str]:
-        end = self._output.end
-        return end, "".join(text for _, text in self._output.read(end))
+    seen, since = position(), anyio.current_time()
+    while True:
+        await anyio.sleep(POLL_SECONDS)
+        if (now := position()) != seen:
+            seen, since = now, anyio.current_time()
+        quiet = anyio.current_time() - since
+        if quiet >= PROMPT_SECONDS and _PROMPT.search(seen[1]) and output.has_unseen(caller):
+            return AT_A_PROMPT
+        if silence and quiet >= silence:
+            return None

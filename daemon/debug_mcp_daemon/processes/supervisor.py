@@ -29,11 +29,15 @@ else:
     CREATION_FLAGS = 0
 
 CLOSE_SECONDS = 1.0
+SURVIVOR_POLL_SECONDS = 10.0
 
 logger = logging.getLogger(__name__)
 
 
 class Supervisor:
+    def __init__(self) -> None:
+        self._trees: dict[Process, ProcessTree] = {}
+
     @asynccontextmanager
     async def spawn(
         self,
@@ -64,7 +68,7 @@ class Supervisor:
             except (OSError, ValueError) as error:
                 raise UserError(_explain(error, argv[0], cwd)) from error
             try:
-                tree.pid = process.pid
+                tree.pid, self._trees[process] = process.pid, tree
                 with suppress(psutil.Error):
                     tree.created = psutil.Process(process.pid).create_time()
                 ledger.record(tree)
@@ -73,11 +77,17 @@ class Supervisor:
                     psutil.Process(process.pid).resume()
                 yield process
             finally:
+                del self._trees[process]
                 with anyio.CancelScope(shield=True):
                     await tree.end()
                     confinement.close()
                     with anyio.move_on_after(CLOSE_SECONDS):
                         await process.aclose()
+
+    async def until_all_end(self, process: Process) -> None:
+        """Wait, within `spawn`, for all that `process` started."""
+        while self._trees[process].members():  # noqa: ASYNC110 - only a parent is told of an exit
+            await anyio.sleep(SURVIVOR_POLL_SECONDS)
 
     async def end_orphans(self) -> None:
         """End the processes of every host that died without doing so."""

@@ -36,16 +36,16 @@ class Listing(Result):
 
     def text(self) -> str:
         sections = {
-            "configurations": [_line(entry) for entry in self.configurations],
-            "compounds": [_line(entry) for entry in self.compounds],
-            "tasks": [_line(entry) for entry in self.tasks],
+            "configurations": _lines(self.configurations),
+            "compounds": _lines(self.compounds),
+            "tasks": _lines(self.tasks),
             "running tasks": [activity.text() for activity in self.running_tasks],
             "terminals": [activity.text() for activity in self.terminals],
         }
         lines = [line for name, body in sections.items() if body for line in (f"{name}:", *body)]
         if self.more:
             lines.append(f"... {self.more} more: raise max_chars")
-        elif not (self.configurations or self.tasks or self.problems):
+        elif not (self.configurations or self.compounds or self.tasks or self.problems):
             lines.insert(0, "no launch configurations or tasks: use start_debugging program=")
         lines.append(f"adapters: {', '.join(self.adapters) or 'none'}")
         return "\n".join(lines + [f"problem: {problem}" for problem in self.problems or ()])
@@ -94,6 +94,16 @@ def _brief(command: str) -> str:
     return shorten(" ".join(command.split()), COMMAND_CHARS)
 
 
+def _lines(entries: list[Entry]) -> list[str]:
+    lines, last_problem = [], None
+    for entry in entries:
+        lines.append(_line(entry))
+        if entry.problem:
+            lines.append(f"    ! {'The same.' if entry.problem == last_problem else entry.problem}")
+        last_problem = entry.problem
+    return lines
+
+
 def _line(entry: Entry) -> str:
     kind = entry.type not in ("shell", "process") and entry.type
     what = [kind, entry.request != "launch" and entry.request, entry.runs]
@@ -103,6 +113,5 @@ def _line(entry: Entry) -> str:
         entry.after and f"after {', '.join(entry.after)}",
         entry.background and "background",
     ]
-    name = f"{entry.name} [{entry.folder}]" if entry.folder else entry.name
-    line = f"  {name}: {'; '.join(fact for fact in facts if fact)}".removesuffix(": ")
-    return f"{line}\n    ! {entry.problem}" if entry.problem else line
+    name = f"{entry.name} ({entry.folder})" if entry.folder else entry.name
+    return f"  {name}: {'; '.join(fact for fact in facts if fact)}".removesuffix(": ")

@@ -6,7 +6,9 @@ from dataclasses import replace
 from debug_mcp_daemon.debugging import control
 from debug_mcp_daemon.debugging.changes import changes
 from debug_mcp_daemon.debugging.model import Stop, Value
+from debug_mcp_daemon.debugging.prompts import until_prompt
 from debug_mcp_daemon.debugging.session import Session
+from debug_mcp_daemon.debugging.target import Launch
 from debug_mcp_daemon.racing import first_of
 from debug_mcp_daemon.tools.call import Call
 from debug_mcp_daemon.tools.views.breakpoints import final_tally, surprises
@@ -31,19 +33,35 @@ async def await_report(
     seconds: float,
     until_output: str | None = None,
     spent: float = 0,
+    silence: float | None = None,
 ) -> Report:
-    """Wait for the next stop or the exit, for `seconds` less those `spent`, and report."""
+    """Wait for the next stop or the exit, for `seconds` less those `spent`, and report.
 
-    async def stop() -> Session | None:
+    `until_output` ends the wait too. Without it a prompt does, or `silence` seconds of no output.
+    """
+
+    async def stop() -> Session | str | None:
         return await control.next_stop(session, call.caller.id, seconds - spent)
 
-    async def printed() -> Session | None:
+    async def printed() -> Session | str | None:
         await session.output.until_written(until_output or "", since=0)
         return None
 
-    outcome = await (first_of(stop, printed) if until_output else stop())
-    if outcome is None:
-        return await report(call, session, look=False)
+    async def prompted() -> Session | str | None:
+        return await until_prompt(session.output, call.caller.id, silence)
+
+    target = session.root.link.target
+    if until_output:
+        outcome = await first_of(stop, printed)
+    elif silence or (isinstance(target, Launch) and target.stdin is None):
+        outcome = await first_of(stop, prompted)
+    else:
+        outcome = await stop()
+    if not isinstance(outcome, Session):
+        result = await report(call, session, look=False)
+        if result.state == "running":
+            result.reason = result.reason or outcome
+        return result
     if outcome.failed and outcome.starting:
         tail = [shorten(line) for _, line in outcome.output.read(last=FINAL_OUTPUT_LINES)]
         raise UserError("\n".join([outcome.close_reason or "", *output_text(tail, None)]))

@@ -13,7 +13,6 @@ from debug_mcp_registry.errors import UserError, did_you_mean
 
 MAX_FOLDERS = 200
 MAX_ENTRIES = 2000
-NAMES_SHOWN = 20
 
 
 @dataclass(eq=False)
@@ -34,6 +33,10 @@ class Definition:
     # The `inputs` of the same file.
     inputs: Sequence[object] = ()
     aliases: Sequence[str] = ()
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.name} ({self.scope.name})"
 
     @property
     def is_compound(self) -> bool:
@@ -74,7 +77,7 @@ class Project:
             scopes = self.scopes_named(folder)
             among = [entry for entry in among if entry.scope in scopes]
         found = [entry for entry in among if name == entry.name] or [
-            entry for entry in among if name in entry.aliases
+            entry for entry in among if name in (entry.full_name, *entry.aliases)
         ]
         found = [entry for entry in found if entry.scope is near] or found
         places = list(dict.fromkeys(entry.scope.name for entry in found))
@@ -104,10 +107,16 @@ class Project:
         settings = as_table(content.get("settings"))
         listed = self._objects(content, "folders", file, MAX_FOLDERS)
         folders = [
-            self._folder(_normal(file.parent / entry["path"]), entry.get("name"), [settings])
+            self._folder(
+                _normal(file.parent / entry["path"].replace("\\", "/")),
+                entry.get("name"),
+                [settings],
+            )
             for entry in listed
-            if isinstance(entry.get("path"), str) and "\0" not in entry["path"]
+            if isinstance(entry.get("path"), str) and entry["path"].isprintable()
         ]
+        if absent := [folder.name for folder in folders if not os.path.isdir(folder.path)]:  # noqa: PTH112
+            self.problems.append(f"{self._show(file)} lacks folders: {_some(absent, 3)}.")
         scope = Scope(file.name, folders[0].path if folders else self.root, [settings])
         self._add_launches(as_table(content.get("launch") or settings.get("launch")), scope, file)
         self._add_tasks(as_table(content.get("tasks") or settings.get("tasks")), scope, file)
@@ -167,6 +176,6 @@ def _normal(path: Path) -> Path:
     return Path(os.path.normpath(path))
 
 
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
-    return ", ".join(names[:NAMES_SHOWN]) + more
+def _some(names: list[str], shown: int = 20) -> str:
+    more = f" and {len(names) - shown} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + more

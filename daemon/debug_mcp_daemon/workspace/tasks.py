@@ -12,12 +12,15 @@ from debug_mcp_daemon.workspace.environment import changed
 from debug_mcp_daemon.workspace.fields import Fields, as_list, as_table, as_text
 from debug_mcp_daemon.workspace.project import Definition, Scope
 from debug_mcp_daemon.workspace.readiness import Readiness
-from debug_mcp_daemon.workspace.shell import find_shell
+from debug_mcp_daemon.workspace.shell import Shell, find_shell
 from debug_mcp_daemon.workspace.task_types import as_command, detected_task, task_names
 from debug_mcp_daemon.workspace.variables import Context, Variables
 from debug_mcp_registry.errors import UserError
 
 MAX_DEPTH = 50
+
+# A command or an argument, and its `quoting` if it has one.
+Word = tuple[str, object]
 
 
 @dataclass(eq=False)
@@ -44,7 +47,7 @@ class TaskPlanner:
         """By its label, or by an object such as {"type": "npm", "script": "build"}."""
         project = self._context.project
         name = reference_name(reference)
-        defined = any(name in (task.name, *task.aliases) for task in project.tasks)
+        defined = any(name in (task.name, task.full_name, *task.aliases) for task in project.tasks)
         if not defined and (body := detected_task(name)):
             scope = project.scopes_named(folder)[0] if folder else near or project.home
             return Definition(name, body, scope)
@@ -71,30 +74,30 @@ class TaskPlanner:
 
     def _plan_alone(self, task: Definition, variables: Variables) -> TaskPlan:
         folder = task.scope.path
-        located = {key: variables.expand(task.body.get(key)) for key in ("path", "script")}
+        keys = ("path", "script", "tsconfig")
+        located = {key: variables.expand(task.body.get(key)) for key in keys}
         fields = Fields(as_command(task.body | located, folder))
         options = Fields(variables.expand(fields.table("options")))
         env = changed({**self._context.env, "TERM": "dumb"}, options.environment("env"))
         cwd = folder / (options.text("cwd") or "")
-        words = [_word(word) for word in (*as_list(fields.take("command")), *fields.items("args"))]
+        self._context.check_directory(cwd)
+        command = as_list(fields.take("command") or None)
+        words = [_word(word) for word in (*command, *fields.items("args"))] if command else []
         if not (task.body.get("dependsOn") or words):
             raise UserError("It has neither a command nor dependsOn.")
         argv = [variables.expand(text) for text, _ in words]
         if words and fields.text("type") == "shell":
             chosen = Fields(options.table("shell"))
             shell = find_shell(env, chosen.text("executable"), chosen.words("args"))
-            (command, quoting), *args = words
-            if quoting or (os.path.isfile(cwd / argv[0]) and "/" in argv[0]):  # noqa: PTH113
-                head = shell.argument(command, quoting or "strong", variables)
-            else:
-                head = shell.line(variables.pieces(command))
-            argv = shell.argv(" ".join([head, *(shell.argument(*arg, variables) for arg in args)]))
+            # A command is shell text, unless it is the path of a program.
+            is_path = "/" in argv[0] and os.path.isfile(cwd / argv[0])  # noqa: PTH113
+            argv = shell.argv(_line(shell, words, is_path, variables))
         variables.check()
         background = fields.flag("isBackground", "isWatching")
         twins = [other for other in self._context.project.tasks if other.name == task.name]
         shared_name = any(other.scope is not task.scope for other in twins)
         return TaskPlan(
-            name=f"{task.name} ({task.scope.name})" if shared_name else task.name,
+            name=task.full_name if shared_name else task.name,
             command=" ".join(text for text, _ in words),
             argv=argv,
             cwd=cwd,
@@ -110,8 +113,16 @@ def reference_name(reference: object) -> str:
     return str(reference)
 
 
-def _word(written: object) -> tuple[str, object]:
-    """A command or an argument, and its `quoting` if it has one."""
+def _line(shell: Shell, words: list[Word], is_path: bool, variables: Variables) -> str:
+    (command, quoting), *args = words
+    if quoting or is_path:
+        head = shell.argument(command, quoting or "strong", variables)
+    else:
+        head = shell.line(variables.pieces(command))
+    return " ".join([head, *(shell.argument(*arg, variables) for arg in args)])
+
+
+def _word(written: object) -> Word:
     table: Json = as_table(written)
     parts = as_list(table.get("value")) if table else [written]
     text = " ".join(as_text(part, "Each of command and args") for part in parts)

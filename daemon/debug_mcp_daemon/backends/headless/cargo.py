@@ -8,8 +8,8 @@ import anyio
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from debug_mcp_daemon import Json
+from debug_mcp_daemon.backends.headless.draft import Draft
 from debug_mcp_daemon.debugging.output import Output
-from debug_mcp_daemon.debugging.target import Target
 from debug_mcp_daemon.processes.supervisor import Supervisor
 from debug_mcp_daemon.workspace.environment import changed
 from debug_mcp_daemon.workspace.fields import Fields, as_table
@@ -18,13 +18,12 @@ from debug_mcp_registry.errors import UserError
 MAX_MESSAGE_BYTES = 16 * 2**20
 
 
-async def build(
-    cargo: Json, folder: Path, target: Target, supervisor: Supervisor, output: Output
-) -> Path:
-    fields = Fields(cargo)
+async def build(draft: Draft, supervisor: Supervisor, output: Output) -> Path:
+    """If it fails, its last lines go to `output`."""
+    fields = Fields(draft.cargo)
     args = _building(fields.words("args"))
-    cwd, env = folder / (fields.text("cwd") or ""), changed(target.env, fields.environment("env"))
-    wanted = fields.table("filter")
+    cwd = draft.folder / (fields.text("cwd") or "")
+    env = changed(draft.variables.context.env, fields.environment("env"))
     built: list[Json] = []
     chatter = Output(20)
 
@@ -50,11 +49,16 @@ async def build(
 
     if args[0] in ("test", "bench"):  # integration tests bring the package's binaries along
         built = [artifact for artifact in built if artifact["profile"]["test"]]
+    return _choose(built, fields.table("filter"))
+
+
+def _choose(built: list[Json], wanted: Json) -> Path:
+    name = str(wanted.get("name", "")).replace("-", "_")
     kinds = {artifact["executable"]: artifact["target"] for artifact in built}
     matching = [
         path
         for path, kind in kinds.items()
-        if wanted.get("name", kind["name"]).replace("-", "_") == kind["name"].replace("-", "_")
+        if name in ("", kind["name"].replace("-", "_"))
         and wanted.get("kind", kind["kind"][0]) in kind["kind"]
     ]
     if len(matching) != 1:

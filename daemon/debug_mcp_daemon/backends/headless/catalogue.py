@@ -3,29 +3,41 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from debug_mcp_daemon import Json
-from debug_mcp_daemon.backends.headless.configured import resolve_all
 from debug_mcp_daemon.backends.headless.resolving import Resolver, read_context
 from debug_mcp_daemon.debugging.jobs import Catalogue, Entry
+from debug_mcp_daemon.debugging.limits import Limits
 from debug_mcp_daemon.workspace.fields import as_list, as_table
 from debug_mcp_daemon.workspace.project import Definition
-from debug_mcp_daemon.workspace.tasks import reference_name
+from debug_mcp_daemon.workspace.settings import Settings
+from debug_mcp_daemon.workspace.tasks import TaskPlanner, reference_name
 from debug_mcp_registry.errors import UserError
 
-_WHAT_RUNS = ("program", "module", "command", "script", "target", "runtimeExecutable", "url")
+_WHAT_RUNS = (
+    "program",
+    "module",
+    "command",
+    "script",
+    "tsconfig",
+    "target",
+    "runtimeExecutable",
+    "url",
+)
 
 
-def read_catalogue(root: Path, env: Mapping[str, str], adapters: Mapping[str, Json]) -> Catalogue:
-    resolver = Resolver(read_context(root, env, {}), adapters, {})
-    project = resolver.context.project
+def read_catalogue(root: Path, settings: Settings, env: Mapping[str, str]) -> Catalogue:
+    context = read_context(root, settings, env, {})
+    resolver, project = Resolver(context, settings, {}), context.project
+    limits = Limits(settings.allowed_paths, [root])
+    planner = TaskPlanner(context.for_tasks())
     multi_root = project.is_multi_root
 
     def try_launch(definition: Definition) -> None:
-        resolved, left_out = resolve_all(resolver, definition)
+        resolved, left_out = resolver.resolve_all(definition)
         if left_out:
             raise UserError(" ".join(left_out))
-        if not (definition.is_compound or resolved[0].before):
-            resolved[0].ready_target()
+        draft = resolved[0].draft
+        if not (definition.is_compound or resolved[0].before or draft.cargo):
+            limits.check_target(draft.ready_target())
 
     def entry(definition: Definition, attempt: Callable[[Definition], object]) -> Entry:
         result = _describe(definition)
@@ -39,19 +51,22 @@ def read_catalogue(root: Path, env: Mapping[str, str], adapters: Mapping[str, Js
     return Catalogue(
         [entry(each, try_launch) for each in project.configurations],
         [entry(each, try_launch) for each in project.compounds],
-        [entry(each, resolver.planner.plan) for each in project.tasks],
-        [name for name in resolver.adapters if not resolver.lack_of(name)],
+        [entry(each, planner.plan) for each in project.tasks],
+        resolver.usable_adapters(),
         project.problems,
     )
 
 
 def _describe(definition: Definition) -> Entry:
     body = definition.body
-    runs = next((body[key] for key in _WHAT_RUNS if isinstance(body.get(key), str)), None)
+    texts = (body.get(key) for key in _WHAT_RUNS)
+    runs = next((text for text in texts if text and isinstance(text, str)), None)
     if runs and "command" in body:
         runs = " ".join(
             str(as_table(w).get("value", w)) for w in [runs, *as_list(body.get("args"))]
         )
+    if cargo := body.get("cargo"):
+        runs = " ".join(map(str, ["cargo", *as_list(as_table(cargo).get("args", cargo))]))
     after = as_list(body.get("preLaunchTask") or body.get("dependsOn") or None)
     members = as_list(body.get("configurations"))
     return Entry(

@@ -14,7 +14,6 @@ from debug_mcp_daemon.backends.headless.tasks import Batch, Run, TaskRunner
 from debug_mcp_daemon.debugging.backend import Link
 from debug_mcp_daemon.debugging.session import Session
 from debug_mcp_daemon.debugging.target import Configured
-from debug_mcp_daemon.workspace.fields import NeedsEditor
 from debug_mcp_daemon.workspace.project import Definition
 from debug_mcp_daemon.workspace.settings import SettingsSource
 from debug_mcp_registry.errors import UserError
@@ -34,34 +33,15 @@ class Launcher:
         return [ConfiguredLink(self, each, launch) for each in resolved]
 
     def _resolve(self, request: Configured) -> tuple[Definition, list[Resolved], list[str]]:
-        context = read_context(self.site.folders[0], request.env, request.inputs, request.file)
+        root, settings = self.site.folders[0], self.settings.current()
+        context = read_context(root, settings, request.env, request.inputs, request.file)
         project = context.project
         entries = [*project.configurations, *project.compounds]
         entry = project.find("configuration", entries, request.name, request.folder)
-        resolver = Resolver(context, self.settings.current().adapters, request.overrides)
         try:
-            return entry, *resolve_all(resolver, entry)
+            return entry, *Resolver(context, settings, request.overrides).resolve_all(entry)
         except (UserError, OSError) as error:
             raise UserError(f"Cannot start {entry.name}. {error}") from None
-
-
-def resolve_all(resolver: Resolver, entry: Definition) -> tuple[list[Resolved], list[str]]:
-    """A configuration, or a compound's members and why any of them is left out."""
-    if not entry.is_compound:
-        return [resolver.resolve(entry)], []
-    resolved, left_out = [], []
-    first = resolver.tasks(entry, "preLaunchTask")
-    for member in resolver.members(entry):
-        try:
-            resolved.append(resolver.resolve(member))
-            resolved[-1].before[:0] = first
-        except NeedsEditor as error:
-            left_out.append(f"{member.name} is left out. {error}")
-        except UserError as error:
-            raise UserError(f"In {member.name}: {error}") from None
-    if not resolved:
-        raise UserError(" ".join(left_out))
-    return resolved, left_out
 
 
 @dataclass
@@ -75,7 +55,9 @@ class _Launching:
 
 class ConfiguredLink(DapLink):
     def __init__(self, launcher: Launcher, resolved: Resolved, launch: _Launching) -> None:
-        super().__init__(launcher.site, resolved.adapter, resolved.target, resolved.name)
+        super().__init__(
+            launcher.site, resolved.adapter, resolved.draft.target(), resolved.entry.name
+        )
         self._launcher = launcher
         self._resolved = resolved
         self._launch = launch
@@ -106,7 +88,9 @@ class ConfiguredLink(DapLink):
                     ending.start_soon(other.end)
 
     async def again(self) -> Link:
-        request = replace(self._launch.request, name=self.name, folder=self._resolved.folder)
+        request = replace(
+            self._launch.request, name=self.name, folder=self._resolved.entry.scope.name
+        )
         link, *_ = await self._launcher.links(request, self._launch.stop_all)
         link._earlier_clean_ups = self._clean_ups
         return link
@@ -128,14 +112,11 @@ class ConfiguredLink(DapLink):
             session.notes += run.job.notes
         if draft.cargo:
             session.starting = "still running cargo"
-            supervisor, target = self._launcher.site.supervisor, resolved.target
-            program = await cargo.build(
-                draft.cargo, draft.folder, target, supervisor, session.output
-            )
-            resolved.target = replace(target, program=program)
+            draft.set(program=await cargo.build(draft, self._site.supervisor, session.output))
         session.starting = "starting"
         try:
-            self.target = resolved.ready_target()
+            self.target = draft.ready_target()
+            session.debugger.limits().check_target(self.target)
         except UserError as error:
             raise UserError(f"Cannot start {self.name}. {error}") from None
         session.notes += [note.replace(f"{draft.folder}/", "") for note in draft.notes]

@@ -1,103 +1,106 @@
 """What each `type` of launch.json means by its keys. Those not taken here go to the debugger."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import PureWindowsPath
 
-from debug_mcp_daemon import Json
+from debug_mcp_daemon.backends.headless.draft import Draft
 from debug_mcp_daemon.workspace.fields import Fields, NeedsEditor, as_list, as_table
-from debug_mcp_daemon.workspace.variables import Variables
-from debug_mcp_registry.errors import UserError
+
+# These say how an editor shows a session, whatever its type.
+PRESENTATION_KEYS = """presentation internalConsoleOptions serverReadyAction consoleName
+    consoleTitle noDebug suppressMultipleSessionWarning logging"""
 
 
-@dataclass
-class Draft:
-    """A configuration on its way to being a `Launch` or an `Attach`."""
+@dataclass(frozen=True)
+class DebugType:
+    # In order of preference. Its keys are meant for the first.
+    adapters: tuple[str, ...]
+    translate: Callable[[Draft], None] = lambda _: None
+    # Keys that make no difference here, and keys that only the editor's extension can act on.
+    ignored: str = ""
+    editor_only: str = ""
+    # Whether `<` and `>` redirect even in a list of `args`.
+    args_via_shell: bool = False
 
-    fields: Fields
-    variables: Variables
-    folder: Path
-    attach: bool
-    # In order of preference.
-    adapters: Sequence[str]
-    # Fields of the target. Paths are still text.
-    values: Json = field(default_factory=dict)
-    env: dict[str, str | None] = field(default_factory=dict)
-    env_files: list[object] = field(default_factory=list)
-    stdin_file: str | None = None
-    cargo: Json = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
 
-    def set(self, **values: object) -> None:
-        self.values |= {name: value for name, value in values.items() if value is not None}
-
-    def set_address(self, address: str) -> None:
-        host, _, port = address.rpartition(":")
-        self.set(host=host.strip("[]") or None, port=Fields({"port": port}).number("port"))
-
-    def refuse(self, *keys: str) -> None:
-        for key in keys:
-            if self.fields.take(key):
-                raise NeedsEditor(f"Its key {key} needs an editor.")
+def take_common_keys(draft: Draft) -> None:
+    fields = draft.fields
+    console = fields.text("console")
+    draft.env = fields.environment("env")
+    draft.env_files = [str(name) for name in fields.items("envFile") if name]
+    draft.set(
+        program=fields.text("program"),
+        cwd=fields.text("cwd"),
+        stop_on_entry=fields.flag("stopOnEntry"),
+        just_my_code=fields.flag("justMyCode"),
+        terminal=console and console != "internalConsole",
+    )
+    if draft.attach or fields.rest.get("mode") == "remote":
+        pid = fields.number("processId", "pid")
+        draft.set(pid=pid or None, host=fields.text("host"), port=fields.number("port"))
 
 
 def _python(draft: Draft) -> None:
     fields, setting = draft.fields, draft.variables.setting
-    draft.refuse("listen", "code", "sudo")
     connect = Fields(fields.table("connect"))
     draft.set(module=fields.text("module"), host=connect.text("host"), port=connect.number("port"))
-    fields.take("purpose", "redirectOutput", "debugAdapterPython", "debugLauncherPython")
-    default = draft.variables.expand(setting("python.defaultInterpreterPath"))
+    default = setting("python.defaultInterpreterPath")
     # An editor passes over a default that is from somebody else's machine.
-    usable = isinstance(default, str) and default and (draft.folder / default).is_file()
+    usable = isinstance(default, str) and (draft.folder / default).is_file()
     if command := as_list(fields.take("python", "pythonPath")) or ([default] if usable else []):
         python, *options = map(str, command)
         local = draft.folder / python
         fields.rest["python"] = str(local) if local.is_file() else python
         fields.rest["pythonArgs"] = [*options, *fields.words("pythonArgs")]
-    env_file = draft.variables.expand(setting("python.envFile")) or ".env"
-    if not (draft.env_files or draft.attach) and (draft.folder / str(env_file)).is_file():
-        draft.env_files = [env_file]
+    if not draft.attach:
+        draft.default_env_file = str(setting("python.envFile") or ".env")
 
 
 def _node(draft: Draft) -> None:
     fields = draft.fields
-    fields.take("protocol", "restart", "outputCapture")
     if command := fields.text("command"):  # node-terminal
         fields.rest |= {"runtimeExecutable": "sh", "runtimeArgs": ["-c", command]}
         draft.attach = False
     if draft.attach:
         draft.set(host=fields.text("address"))
         draft.set(port=None if draft.values.keys() & {"pid", "port"} else 9229)
+    elif options := fields.words("runtimeArgs"):
+        # These, with `port`, are how older debuggers found the program. Ours is inside it.
+        fields.rest["runtimeArgs"] = [word for word in options if not word.startswith("--inspect")]
+        if "program" not in draft.values:
+            fields.rest.setdefault("runtimeExecutable", "node")
+    fields.take("port")
 
 
 def _go(draft: Draft) -> None:
     fields = draft.fields
-    fields.take("debugAdapter", "apiVersion")
-    mode = fields.text("mode")
-    program = draft.folder / draft.values.get("program", "")
+    mode = fields.text("mode") or "auto"
     if mode in ("remote", "local", "core"):
         draft.attach = True
         draft.set(core=fields.text("coreFilePath"))
-        return
-    if mode == "test" or (mode in (None, "auto") and program.name.endswith("_test.go")):
-        draft.set(test=str(program))
-    elif mode not in (None, "auto", "debug", "exec"):
+        if remote := fields.text("remotePath"):
+            draft.set(source_paths={remote: draft.folder / draft.values.get("cwd", "")})
+    elif mode not in ("auto", "debug", "exec", "test"):
         fields.rest["mode"] = mode
-    if not draft.attach:
-        draft.set(program=str(program))
-        draft.values.setdefault("cwd", str(program if program.is_dir() else program.parent))
+    if draft.attach:
+        return
+    fields.take("remotePath", "port", "host")
+    program = draft.folder / draft.values.get("program", "")
+    draft.set(program=program)
+    draft.values.setdefault("cwd", program if program.is_dir() else program.parent)
+    file = draft.variables.context.file
+    is_test = (file if file and file.parent == program else program).name.endswith("_test.go")
+    if mode == "test" or (mode == "auto" and is_test):
+        draft.set(test=str(program))
 
 
 def _codelldb(draft: Draft) -> None:
     fields = draft.fields
-    draft.refuse("targetCreateCommands", "processCreateCommands")
-    fields.take("sourceLanguages", "expressions", "relativePathBase", "breakpointMode")
     cargo = fields.take("cargo")
     draft.cargo = {"args": cargo} if isinstance(cargo, list) else as_table(cargo)
-    if draft.cargo and draft.values.get("program") == "${cargo:program}":
-        del draft.values["program"]
     if (terminal := fields.text("terminal")) is not None:
         draft.set(terminal=terminal != "console")
     if isinstance(stdio := fields.take("stdio"), list) and stdio and stdio[0]:
@@ -113,34 +116,40 @@ def _lldb_dap(draft: Draft) -> None:
 
 
 def _cppdbg(draft: Draft) -> None:
-    """Its own debugger is tied to its editor, so none of its keys is passed on."""
+    """Its own debugger is tied to its editor, so its keys become commands of GDB or LLDB."""
     fields = draft.fields
-    draft.refuse("pipeTransport", "debugServerPath", "customLaunchSetupCommands")
-    if fields.text("MIMode") == "lldb":
-        draft.adapters = ("lldb", "gdb")
     draft.env = fields.environment("environment") | draft.env
     draft.set(stop_on_entry=fields.flag("stopAtEntry"), terminal=fields.flag("externalConsole"))
     draft.set(core=fields.text("coreDumpPath"))
     if address := fields.text("miDebuggerServerAddress"):
         draft.set_address(address)
     draft.attach |= bool(address) or "core" in draft.values
-    args = draft.values.get("args", [])
-    if "<" in args[:-1]:  # its arguments go through a shell
-        at = args.index("<")
-        draft.stdin_file, args[at : at + 2] = args[at + 1], []
-    commands = (str(as_table(command).get("text")) for command in fields.items("setupCommands"))
-    skipped = [text for text in commands if not re.search("pretty-print|disassembly-flavor", text)]
-    skipped += [key for key in ("sourceFileMap", "additionalSOLibSearchPath") if fields.take(key)]
-    if skipped:
-        draft.notes.append(f"not applied without an editor: {'; '.join(skipped)}")
-    fields.rest.clear()
+    debugger = PureWindowsPath(fields.text("miDebuggerPath") or "gdb").stem
+    if debugger not in ("gdb", "lldb", "lldb-mi"):
+        draft.notes.append(f"{debugger} is not used: to use it, set [adapters.gdb] command")
+    commands = [*filter(None, map(_plain_command, fields.items("setupCommands")))]
+    remap = "set substitute-path"
+    if fields.text("MIMode") == "lldb":
+        draft.adapters, remap = ("lldb", "gdb"), "settings append target.source-map"
+    elif libraries := fields.text("additionalSOLibSearchPath"):
+        commands.append(f"set solib-search-path {libraries.replace(';', ':')}")
+    for old, new in fields.table("sourceFileMap").items():
+        here = str(as_table(new).get("editorPath", new))
+        commands.append(f"{remap} {shlex.quote(old)} {shlex.quote(here)}")
+    fields.rest = {"initCommands": commands} if commands else {}
+
+
+def _plain_command(setup: object) -> str | None:
+    """One of cppdbg's `setupCommands`, unless it is in GDB's machine interface."""
+    text = re.sub("^-gdb-set ", "set ", str(as_table(setup).get("text", "")).strip())
+    if console := re.fullmatch(r'-interpreter-exec console "(.*)"', text):
+        return console[1]
+    return None if text.startswith("-") else text
 
 
 def _gdb(draft: Draft) -> None:
     """Both GDB's own keys and those of the Native Debug extension."""
     fields = draft.fields
-    draft.refuse("ssh")
-    fields.take("valuesFormatting", "remote")
     target = fields.text("target")
     draft.set(program=fields.text("executable"), args=fields.words("arguments") or None)
     draft.set(stop_on_entry=fields.flag("stopAtBeginningOfMainSubprogram", "stopAtEntry"))
@@ -153,50 +162,48 @@ def _gdb(draft: Draft) -> None:
 
 
 def _rdbg(draft: Draft) -> None:
-    draft.fields.take("askParameters")
-    command = draft.fields.text("command") or "ruby"
+    fields = draft.fields
+    command = fields.text("command") or "ruby"
     if command == "bundle exec ruby":
-        draft.fields.rest["useBundler"] = True
+        fields.rest["useBundler"] = True
     elif command != "ruby":
         raise NeedsEditor(f"Its command, {command}, needs an editor: only ruby is run here.")
-    draft.set(program=draft.fields.text("script"), terminal=draft.fields.flag("useTerminal"))
-    if draft.attach and (address := draft.fields.text("debugPort")):
+    draft.set(program=fields.text("script"), terminal=fields.flag("useTerminal"))
+    if (address := fields.text("debugPort")) and draft.attach:
         draft.set_address(address)
 
 
+_PYTHON = DebugType(
+    ("debugpy",),
+    _python,
+    ignored="purpose redirectOutput debugAdapterPython debugLauncherPython logToFile",
+    editor_only="listen code sudo",
+)
+_NODE = DebugType(
+    ("js-debug",), _node, ignored="protocol restart outputCapture disableOptimisticBPs"
+)
+_LLDB_DAP = DebugType(("lldb",), _lldb_dap)
 # Any other type must be the name of an adapter.
-DEBUG_TYPES: dict[str, tuple[tuple[str, ...], Callable[[Draft], None]]] = {
-    "python": (("debugpy",), _python),
-    "debugpy": (("debugpy",), _python),
-    "node": (("js-debug",), _node),
-    "pwa-node": (("js-debug",), _node),
-    "node-terminal": (("js-debug",), _node),
-    "go": (("delve",), _go),
-    "lldb": (("lldb", "gdb"), _codelldb),
-    "lldb-dap": (("lldb",), _lldb_dap),
-    "lldb-vscode": (("lldb",), _lldb_dap),
-    "cppdbg": (("gdb", "lldb"), _cppdbg),
-    "gdb": (("gdb",), _gdb),
-    "rdbg": (("rdbg",), _rdbg),
+DEBUG_TYPES = {
+    **dict.fromkeys(("python", "debugpy"), _PYTHON),
+    **dict.fromkeys(("node", "pwa-node", "node-terminal"), _NODE),
+    **dict.fromkeys(("lldb-dap", "lldb-vscode"), _LLDB_DAP),
+    "go": DebugType(
+        ("delve",), _go, ignored="debugAdapter apiVersion showLog logOutput trace dlvLoadConfig"
+    ),
+    "lldb": DebugType(
+        ("lldb", "gdb"),
+        _codelldb,
+        ignored="sourceLanguages expressions relativePathBase breakpointMode",
+        editor_only="targetCreateCommands processCreateCommands",
+    ),
+    "cppdbg": DebugType(
+        ("gdb", "lldb"),
+        _cppdbg,
+        ignored="visualizerFile",
+        editor_only="pipeTransport debugServerPath customLaunchSetupCommands",
+        args_via_shell=True,
+    ),
+    "gdb": DebugType(("gdb",), _gdb, ignored="valuesFormatting remote", editor_only="ssh"),
+    "rdbg": DebugType(("rdbg",), _rdbg, ignored="askParameters"),
 }
-
-
-def take_common_keys(draft: Draft) -> None:
-    fields = draft.fields
-    fields.take("presentation", "internalConsoleOptions", "serverReadyAction", "consoleName")
-    fields.take("noDebug", "suppressMultipleSessionWarning")
-    console = fields.text("console")
-    draft.env, draft.env_files = fields.environment("env"), fields.items("envFile")
-    draft.set(
-        program=fields.text("program"),
-        args=fields.words("args"),
-        cwd=fields.text("cwd"),
-        stop_on_entry=fields.flag("stopOnEntry"),
-        just_my_code=fields.flag("justMyCode"),
-        terminal=console and console != "internalConsole",
-    )
-    if draft.attach or fields.rest.get("mode") == "remote":
-        pid = fields.number("processId", "pid")
-        draft.set(pid=pid or None, host=fields.text("host"), port=fields.number("port"))
-    if not 0 < draft.values.get("port", 1) < 65536:
-        raise UserError("port must be from 1 to 65535.")

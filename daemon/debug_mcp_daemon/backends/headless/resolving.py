@@ -1,177 +1,202 @@
 """From a launch configuration, as it is written, to something that can be debugged."""
 
-import os
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters.adapter import Adapter
 from debug_mcp_daemon.adapters.catalog import all_adapters
 from debug_mcp_daemon.adapters.python.interpreter import find_interpreter
-from debug_mcp_daemon.backends.headless.debug_types import DEBUG_TYPES, Draft, take_common_keys
-from debug_mcp_daemon.debugging.target import Attach, Launch
-from debug_mcp_daemon.workspace.environment import changed, with_env_file
+from debug_mcp_daemon.backends.headless.debug_types import (
+    DEBUG_TYPES,
+    PRESENTATION_KEYS,
+    DebugType,
+    take_common_keys,
+)
+from debug_mcp_daemon.backends.headless.draft import Draft
+from debug_mcp_daemon.debugging.limits import Limits
+from debug_mcp_daemon.debugging.target import Launch
 from debug_mcp_daemon.workspace.fields import Fields, NeedsEditor, as_list, as_table
 from debug_mcp_daemon.workspace.project import Definition, Project
+from debug_mcp_daemon.workspace.settings import Settings
 from debug_mcp_daemon.workspace.tasks import TaskPlan, TaskPlanner
-from debug_mcp_daemon.workspace.variables import Context, Variables
-from debug_mcp_registry import textfiles
-from debug_mcp_registry.errors import UserError, did_you_mean
+from debug_mcp_daemon.workspace.variables import Context, Variables, split_template
+from debug_mcp_registry.errors import UserError
 
-MAX_STDIN_BYTES = 16 * 2**20
+_REDIRECTIONS = ("<", ">", ">>", "1>", "2>", "&>")
 
 
 @dataclass
 class Resolved:
-    """Complete but for files, which `before` may be the one to make: see `ready_target`."""
-
-    name: str
-    folder: str
+    entry: Definition
     adapter: Adapter
-    target: Launch | Attach
     draft: Draft
     before: list[TaskPlan]
     after: list[TaskPlan]
 
-    def ready_target(self) -> Launch | Attach:
-        draft, target = self.draft, self.target
-        for role, path in (("cwd", target.cwd), ("program", target.program)):
-            if path and not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a long name)
-                raise UserError(f"Its {role}, {path}, does not exist.")
-        env = dict(target.env)
-        for file in filter(None, draft.env_files):
-            env = with_env_file(env, draft.folder / str(file), draft.notes)
-        target = replace(target, env=changed(env, draft.env))
-        if draft.stdin_file and isinstance(target, Launch) and target.stdin is None:
-            content = textfiles.read_bytes(target.cwd / draft.stdin_file, MAX_STDIN_BYTES)
-            if content is None:
-                raise UserError(f"Its input, {draft.stdin_file}, does not exist.")
-            return replace(target, stdin=content.decode(errors="replace"), terminal=False)
-        return target
-
 
 def read_context(
-    root: Path, env: Mapping[str, str], inputs: Mapping[str, str], file: Path | None = None
+    root: Path,
+    settings: Settings,
+    env: Mapping[str, str],
+    inputs: Mapping[str, str],
+    file: Path | None = None,
 ) -> Context:
     def interpreter(folder: Path) -> Path:
         return find_interpreter(Launch(cwd=folder, env=env), None, [folder, root])[0]
 
-    if file is None and "file" in inputs:
-        file = root / inputs["file"]
-    return Context(Project(root), env, interpreter, inputs, file)
+    limits = Limits(settings.allowed_paths, [root])
+    return Context(Project(root), env, interpreter, limits.check_directory, inputs, file)
 
 
 class Resolver:
-    def __init__(self, context: Context, adapters: Mapping[str, Json], overrides: Json) -> None:
-        self.context = context
-        self.adapters = {adapter.name: adapter for adapter in all_adapters(adapters)}
-        self.planner = TaskPlanner(context)
+    def __init__(self, context: Context, settings: Settings, overrides: Json) -> None:
+        self._context = context
+        self._adapters = {adapter.name: adapter for adapter in all_adapters(settings.adapters)}
+        self._planner = TaskPlanner(context)
         self._overrides = overrides
-        self._lacks: dict[str, str | None] = {}
+        self._installed: dict[str, bool] = {}
 
-    def lack_of(self, adapter: str) -> str | None:
-        """Why a debugger cannot be used."""
-        if adapter not in self._lacks:
+    def usable_adapters(self) -> list[str]:
+        return [*filter(self._is_usable, self._adapters)]
+
+    def resolve_all(self, entry: Definition) -> tuple[list[Resolved], list[str]]:
+        """A configuration, or a compound's members and why any of them is left out."""
+        if not entry.is_compound:
+            return [self._resolve(entry)], []
+        resolved, left_out = [], []
+        first = self._tasks(entry, "preLaunchTask")
+        for member in self._members(entry):
             try:
-                if adapter not in self.adapters:
-                    raise UserError(
-                        f"No adapter {adapter!r}.{did_you_mean(adapter, self.adapters)}"
-                    )
-                self.adapters[adapter].locate(self.context.env)
-                self._lacks[adapter] = None
+                resolved.append(self._resolve(member))
+                resolved[-1].before[:0] = first
+            except NeedsEditor as error:
+                left_out.append(f"{member.name} is left out. {error}")
             except UserError as error:
-                self._lacks[adapter] = str(error)
-        return self._lacks[adapter]
+                raise UserError(f"In {member.name}: {error}") from None
+        if not resolved:
+            raise UserError(" ".join(left_out) or "It has no configurations.")
+        return resolved, left_out
 
-    def members(self, compound: Definition) -> list[Definition]:
-        project = self.context.project
-        listed = as_list(compound.body["configurations"])
-        if not listed:
-            raise UserError("It has no configurations.")
+    def _members(self, compound: Definition) -> list[Definition]:
+        project = self._context.project
+        listed = [
+            as_table(each) or {"name": each} for each in as_list(compound.body["configurations"])
+        ]
         return [
             project.find(
                 "configuration",
                 project.configurations,
-                str(as_table(member).get("name", member)),
-                as_table(member).get("folder") and str(as_table(member)["folder"]),
+                str(member.get("name")),
+                Fields(member).text("folder"),
                 compound.scope,
             )
             for member in listed
         ]
 
-    def tasks(self, entry: Definition, key: str) -> list[TaskPlan]:
-        variables = Variables(self.context, entry)
+    def _resolve(self, entry: Definition) -> Resolved:
+        draft = self._draft(entry)
+        before, after = self._tasks(entry, "preLaunchTask"), self._tasks(entry, "postDebugTask")
+        adapter = self._choose_adapter(draft)
+        self._override(draft)
+        if draft.attach:
+            draft.values.setdefault("break_on_exceptions", "none")
+            if not draft.values.keys() & {"pid", "port", "core"}:
+                raise UserError("It has no process id or port to attach to. Use attach_to_process.")
+            if not 0 < draft.values.get("port", 1) < 65536:
+                raise UserError("port must be from 1 to 65535.")
+        elif entry.body["type"] in DEBUG_TYPES and not _says_what_to_run(draft):
+            raise UserError("It has no program.")
+        return Resolved(entry, adapter, draft, before, after)
+
+    def _draft(self, entry: Definition) -> Draft:
+        written = Fields(entry.body)
+        kind, request = self._type(written.text("type")), written.text("request") or "launch"
+        if request not in ("launch", "attach"):
+            raise NeedsEditor(f"Its request, {request}, needs an editor.")
+        for key in filter(written.take, kind.editor_only.split()):
+            raise NeedsEditor(f"Its key {key} needs an editor.")
+        written.take("name", "preLaunchTask", "postDebugTask", *PRESENTATION_KEYS.split())
+        written.take(*kind.ignored.split(), *self._overrides.keys() & {"cwd", "args"})
+        is_line = isinstance(written.rest.get("args"), str)
+        args = split_template(written.text("args") or "") if is_line else written.words("args")
+        variables = Variables(self._context, entry)
+        fields = Fields(variables.expand(written.rest))
+        draft = Draft(fields, variables, entry.scope.path, request == "attach", kind.adapters)
+        _take_args(draft, args, redirects=is_line or kind.args_via_shell)
+        variables.check()
+        take_common_keys(draft)
+        kind.translate(draft)
+        return draft
+
+    def _type(self, name: str | None) -> DebugType:
+        if name is None:
+            raise UserError("It has no type.")
+        if name not in DEBUG_TYPES and name not in self._adapters:
+            raise NeedsEditor(f"Its type, {name}, needs an editor.")
+        return DEBUG_TYPES.get(name) or DebugType((name,))
+
+    def _tasks(self, entry: Definition, key: str) -> list[TaskPlan]:
+        variables = Variables(self._context, entry)
         references = variables.expand(as_list(entry.body.get(key) or None))
         variables.check()
         plans = []
         for reference in references:
-            task = self.planner.find(reference, entry.scope)
+            task = self._planner.find(reference, entry.scope)
             try:
-                plans.append(self.planner.plan(task))
+                plans.append(self._planner.plan(task))
             except UserError as error:
                 raise type(error)(f"Its {key}, {task.name}, cannot run. {error}") from None
         return plans
 
-    def resolve(self, entry: Definition) -> Resolved:
-        draft = self._draft(entry)
-        overrides = dict(self._overrides)
-        draft.env |= overrides.pop("env", {})
-        config = draft.fields.rest | overrides.pop("adapter_config", {})
-        adapters = [overrides.pop("adapter")] if "adapter" in overrides else draft.adapters
-        values: Json = dict(draft.values)
-        if "stdin" in overrides:
-            values["terminal"] = False
-        values["cwd"] = _path(draft.folder, values.get("cwd", ""))
-        for key in values.keys() & {"program", "core"}:
-            # Debuggers differ on where a relative path starts.
-            choices = [_path(base, values[key]) for base in (values["cwd"], draft.folder)]
-            values[key] = next(filter(os.path.exists, choices), choices[0])
-        values |= {"args": tuple(values["args"]), "adapter_config": config}
-        if draft.attach:
-            values["break_on_exceptions"] = "none"
-            if not values.keys() & {"pid", "port", "core"}:
-                raise UserError("It has no process id or port to attach to. Use attach_to_process.")
-        elif not (values.keys() & {"program", "module"} or draft.cargo or config):
-            raise UserError("It has no program.")
-        before, after = self.tasks(entry, "preLaunchTask"), self.tasks(entry, "postDebugTask")
-        name = next((name for name in adapters if not self.lack_of(name)), None)
-        if name is None:
-            raise UserError(self.lack_of(adapters[0]))
-        if name != adapters[0]:
-            draft.notes.append(f"{adapters[0]} is not usable here, so {name} debugs it")
-        kind = Attach if draft.attach else Launch
-        values |= overrides | {"adapter": name, "env": self.context.env}
-        target = kind(**{f.name: values[f.name] for f in fields(kind) if f.name in values})
-        adapter = self.adapters[name]
-        return Resolved(entry.name, entry.scope.name, adapter, target, draft, before, after)
+    def _choose_adapter(self, draft: Draft) -> Adapter:
+        meant = draft.adapters[0]
+        name = self._overrides.get("adapter") or next(
+            filter(self._is_usable, draft.adapters), meant
+        )
+        if name not in self._adapters:
+            raise UserError(f"No adapter {name!r}. There are: {', '.join(self._adapters)}.")
+        if not self._is_usable(name):
+            self._adapters[name].locate(self._context.env)  # its error says how to install it
+        if name != meant:
+            if "adapter" not in self._overrides:
+                draft.notes.append(f"{meant} is not installed, so {name} debugs it")
+            if draft.fields.rest:
+                draft.notes.append(
+                    f"meant for {meant}, not applied: {', '.join(draft.fields.rest)}"
+                )
+                draft.fields.rest.clear()
+        return self._adapters[name]
 
-    def _draft(self, entry: Definition) -> Draft:
-        written = Fields(entry.body)
-        kind, request = written.text("type"), written.text("request") or "launch"
-        if kind is None:
-            raise UserError("It has no type.")
-        if kind not in DEBUG_TYPES and kind not in self.adapters:
-            raise NeedsEditor(f"Its type, {kind}, needs an editor.")
-        if request not in ("launch", "attach"):
-            raise NeedsEditor(f"Its request, {request}, needs an editor.")
-        written.take("name", "preLaunchTask", "postDebugTask", *self._overrides.keys() & {"cwd"})
-        variables = Variables(self.context, entry)
-        args = written.take("args")
-        body = variables.expand(written.rest)
-        if "args" not in self._overrides:
-            body["args"] = (
-                variables.words(args) if isinstance(args, str) else variables.expand(args)
-            )
-        variables.check()
-        adapters, translate = DEBUG_TYPES.get(kind, ((kind,), lambda _: None))
-        draft = Draft(Fields(body), variables, entry.scope.path, request == "attach", adapters)
-        take_common_keys(draft)
-        translate(draft)
-        return draft
+    def _override(self, draft: Draft) -> None:
+        given = dict(self._overrides)
+        draft.env |= given.pop("env", {})
+        draft.fields.rest |= given.pop("adapter_config", {})
+        if "stdin" in given:
+            draft.set(terminal=False)
+        draft.set(**given)
+
+    def _is_usable(self, name: str) -> bool:
+        if name not in self._installed:
+            self._installed[name] = self._adapters[name].is_installed(self._context.env)
+        return self._installed[name]
 
 
-def _path(base: Path, text: str) -> Path:
-    if "\0" in text or len(text) > 4096:
-        raise UserError(f"{text[:80]!r} is not a path.")
-    return Path(os.path.normpath(base / os.path.expanduser(text)))  # noqa: PTH111 (never raises)
+def _take_args(draft: Draft, templates: list[str], redirects: bool) -> None:
+    """Redirections are told from how `args` is written, so that no variable's value is one."""
+    args, expand = [], draft.variables.expand
+    words = iter(templates)
+    for word in words:
+        if redirects and word == "<":
+            draft.stdin_file = expand(next(words, None))
+        elif redirects and word in _REDIRECTIONS:
+            draft.notes.append(f"output is not sent to {expand(next(words, ''))}: use read_output")
+        elif word != "${command:pickArgs}" and not (redirects and word == "2>&1"):
+            args.append(expand(word))
+    draft.set(args=args)
+
+
+def _says_what_to_run(draft: Draft) -> bool:
+    keys = {*draft.values, *draft.fields.rest}
+    return bool(draft.cargo or keys & {"program", "module", "runtimeExecutable", "launchCommands"})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import anyio
@@ -18,6 +19,8 @@ from debug_mcp_registry.errors import UserError
 
 MAX_RUNNING = 64
 FAILURE_LINES = 20
+# A background task with no pattern is taken to be ready once it has lasted this long.
+UNTRACKED_SECONDS = 2.0
 
 
 @dataclass(eq=False)
@@ -42,23 +45,27 @@ class TaskRunner:
         self._site = site
         self._jobs = jobs
         self._settings = settings
-        # A run outlasts its job while a daemon that the task left behind may be alive.
-        self.runs: dict[str, Run] = {}
+        # A run outlasts its job while a daemon that the task left behind is alive.
+        self._runs: list[Run] = []
+
+    def runs_of(self, name: str) -> list[Run]:
+        return [run for run in self._runs if run.job.name == name]
 
     def start(self, plan: TaskPlan, batch: Batch, on_request: bool = True) -> Run:
-        last = self.runs.get(plan.name)
-        if last and last.job.state != "exited":
-            last.on_request |= on_request
-            return batch.setdefault(plan.name, last)
+        for run in self.runs_of(plan.name):
+            if run.job.state != "exited":
+                run.on_request |= on_request
+                return batch.setdefault(plan.name, run)
         if plan.name in batch:
             return batch[plan.name]
         if (other := self._jobs.latest.get(plan.name)) and other.kind == "terminal":
             raise UserError(f"A terminal is named {plan.name!r} too. Close it with stop_task.")
-        if sum(run.job.state != "exited" for run in self.runs.values()) >= MAX_RUNNING:
+        if len(self._runs) >= MAX_RUNNING:
             raise UserError(f"{MAX_RUNNING} tasks are running. End one with stop_task.")
         job = Job("task", plan.name, plan.command, Output(self._settings.current().buffer_lines))
-        run = self.runs[plan.name] = batch[plan.name] = Run(self._jobs.track(job), on_request)
-        self._site.tasks.start_soon(self._run, plan, run, batch, last)
+        run = batch[plan.name] = Run(self._jobs.track(job), on_request)
+        self._runs.append(run)
+        self._site.tasks.start_soon(self._run, plan, run, batch)
         return run
 
     async def require(self, plan: TaskPlan, batch: Batch, output: Output) -> Run:
@@ -71,38 +78,29 @@ class TaskRunner:
             run.waiters -= 1
             if not (run.job.settled.is_set() or run.waiters or run.on_request):
                 with anyio.CancelScope(shield=True):
-                    await self.stop(run)
+                    await stop([run])
         if not run.job.succeeded:
             for _, line in run.job.output.read(last=FAILURE_LINES):
                 output.write_line(line)
             raise UserError(f"{plan.name} failed ({run.job.outcome()})")
         return run
 
-    async def stop(self, run: Run) -> None:
-        run.scope.cancel()
-        await run.over.wait()
-        for part in run.parts:
-            await self.stop(part)
-
-    async def _run(self, plan: TaskPlan, run: Run, batch: Batch, last: Run | None) -> None:
+    async def _run(self, plan: TaskPlan, run: Run, batch: Batch) -> None:
         try:
             with run.scope:
-                if last:
-                    last.scope.cancel()
-                    await last.over.wait()
-                needed = await self._run_dependencies(plan, run, batch)
-                await (self._run_command(plan, run) if plan.argv else _follow(run.job, needed))
+                await self._run_dependencies(plan, run, batch)
+                await (self._run_command(plan, run) if plan.argv else _follow(run))
         except* UserError as errors:
             run.job.finish(reason=str(errors.exceptions[0]))
         finally:
             run.job.finish(reason="stopped")
+            self._runs.remove(run)
             run.over.set()
 
-    async def _run_dependencies(self, plan: TaskPlan, run: Run, batch: Batch) -> list[Run]:
-        needed = [] if plan.argv else run.parts
-
+    async def _run_dependencies(self, plan: TaskPlan, run: Run, batch: Batch) -> None:
         async def require(dependency: TaskPlan) -> None:
-            needed.append(done := await self.require(dependency, batch, run.job.output))
+            done = await self.require(dependency, batch, run.job.output)
+            run.parts += [] if plan.argv else [done]
             run.job.output.write_line(f"[{dependency.name}: {done.job.outcome()}]")
 
         async with anyio.create_task_group() as together:
@@ -111,7 +109,6 @@ class TaskRunner:
                     await require(dependency)
                 else:
                     together.start_soon(require, dependency)
-        return needed
 
     async def _run_command(self, plan: TaskPlan, run: Run) -> None:
         job, readiness = run.job, plan.readiness
@@ -126,11 +123,22 @@ class TaskRunner:
         async with open_terminal(supervisor, plan.argv, plan.cwd, plan.env, write) as run.terminal:
             job.notes += [] if HAS_PTY else [NO_PTY]
             if readiness and not readiness.is_known:
-                job.notes.append(f"no endsPattern says when {job.name} is ready: not waited for")
-                job.mark_ready()
+                with anyio.move_on_after(UNTRACKED_SECONDS) as lasting:
+                    await run.terminal.process.wait()
+                if lasting.cancelled_caught:
+                    job.notes.append(f"{job.name} is taken to be ready: it has no endsPattern")
+                    job.mark_ready()
             finish(job, await run.terminal.wait())
             # A database or build server that it started is meant to stay.
-            await anyio.sleep_forever()
+            await supervisor.until_all_end(run.terminal.process)
+
+
+async def stop(runs: Sequence[Run]) -> None:
+    for run in runs:
+        run.scope.cancel()
+    for run in runs:
+        await run.over.wait()
+        await stop(run.parts)
 
 
 def finish(job: Job, exit_code: int) -> None:
@@ -147,12 +155,16 @@ def _check_readiness(job: Job, readiness: Readiness, since: int) -> None:
         job.mark_ready()
 
 
-async def _follow(job: Job, parts: list[Run]) -> None:
-    if any(part.job.state == "ready" for part in parts):
-        job.mark_ready()
-    for part in parts:
-        await part.job.exited.wait()
-    failed = next((part.job for part in parts if not part.job.succeeded), None)
-    if failed:
-        raise UserError(f"{failed.name} ended ({failed.outcome()})")
-    job.finish(0)
+async def _follow(run: Run) -> None:
+    """A task that has no command is as its parts are."""
+    jobs = [part.job for part in run.parts]
+    if any(job.state == "ready" for job in jobs):
+        run.job.mark_ready()
+    for job in jobs:
+        await job.exited.wait()
+    if failed := next((job for job in jobs if not job.succeeded), None):
+        run.job.finish(reason=f"{failed.name} ended ({failed.outcome()})")
+    else:
+        run.job.finish(0)
+    for part in run.parts:
+        await part.over.wait()
