@@ -138,7 +138,7 @@ def digit_sum(n):
 def unused():
     pass
 began = time.process_time()
-for number in range(300_000):
+for number in range(100_000):
     digit_sum(number)
 print(time.process_time() - began)
 """
