@@ -55,6 +55,10 @@ class BreakpointStore:
         if len(kept) < len(self._breakpoints):
             self._save(kept)
 
+    def save(self) -> None:
+        """Write them again, over what another window on this folder has stored."""
+        self._save(self._breakpoints)
+
     def _save(self, breakpoints: list[Breakpoint]) -> None:
         content = {"version": FORMAT_VERSION, "breakpoints": [_to_json(b) for b in breakpoints]}
         try:
