@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from support.replies import values
@@ -66,6 +68,17 @@ def test_interrupt_ends_the_command_and_not_the_shell(client):
     client.call("run_in_terminal", command=loop)
     assert client.call("send_input", interrupt=True, timeout=50)["exit_code"] == 130
     assert client.call("run_in_terminal", command="echo $KEPT")["output"] == ["yes"]
+
+
+def test_a_command_is_waited_for_across_calls(sandbox, client):
+    os.mkfifo(gate := sandbox.workspace / "gate")
+    up = client.call("run_in_terminal", command="echo up; cat gate", until_output="up", timeout=50)
+    assert (up["state"], up["output"]) == ("running", ["up"])
+    waiting = client.call("wait_for_stop", session="terminal", timeout=0.1)
+    assert waiting["reason"] == "not done within 0.1 s (wait_for_stop session='terminal')"
+    gate.write_text("down")
+    done = client.call("wait_for_stop", session="terminal", timeout=50)
+    assert (done["exit_code"], done["output"]) == (0, ["down"])
 
 
 def test_closing_a_terminal_ends_what_it_started(client):

@@ -11,6 +11,7 @@ from debug_mcp_daemon.debugging import control
 from debug_mcp_daemon.debugging.session import Session
 from debug_mcp_daemon.tools.arguments import Between
 from debug_mcp_daemon.tools.call import Call
+from debug_mcp_daemon.tools.job_reports import await_job
 from debug_mcp_daemon.tools.places import parse_breakpoint
 from debug_mcp_daemon.tools.reporting import await_report, report
 from debug_mcp_daemon.tools.result import Message, Result
@@ -105,7 +106,9 @@ async def pause_execution(call: Call, session: SessionId = None, thread: ThreadI
 @tool("read-only")
 async def wait_for_stop(
     call: Call,
-    session: Annotated[str | None, "Default: any, even one the user has yet to start"] = None,
+    session: Annotated[
+        str | None, "Or a task or terminal. Default: any, even one the user has yet to start"
+    ] = None,
     timeout: Timeout = None,
     until_output: Annotated[str | None, "Also return once it has printed this"] = None,
     event: Annotated[str | None, "Return the next DAP event of this name instead"] = None,
@@ -117,6 +120,9 @@ async def wait_for_stop(
     def spent() -> float:
         return anyio.current_time() - began
 
+    job = call.debugger.backend.jobs.latest.get(session or "")
+    if job and all(other.id != session for other in call.debugger.sessions):
+        return await await_job(call, job, seconds, until_output)
     chosen = call.debugger.session(session) if session else await _worth_waiting_for(call, seconds)
     if chosen is None:
         return Message(f"No session started within {seconds:g} s.")
