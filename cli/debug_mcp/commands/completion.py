@@ -29,7 +29,8 @@ _debug_mcp() {
 compdef _debug_mcp debug-mcp""",
     "fish": """\
 function __debug_mcp
-    debug-mcp completion --line=(commandline -cp | string collect) 2>/dev/null | string match '?*'
+    debug-mcp completion --line=(commandline -cp | string collect) 2>/dev/null |
+        string match -r '.+'
     or __fish_complete_path (commandline -ct)
 end
 complete -c debug-mcp -f -a '(__debug_mcp)'""",
