@@ -93,6 +93,15 @@ def test_variables(sandbox, launches, run):
     assert run("line", inputs={"text": text})["args"] == ["-m", text]
 
 
+def test_args_as_one_line_can_redirect_but_a_value_cannot(sandbox, launches, client):
+    sandbox.write("src/app.py", "import sys; print(sys.argv[1:], input())")
+    sandbox.write("in.txt", "typed")
+    launches({"program": "${workspaceFolder}\\src\\app.py", "args": "${input:x} < in.txt > out"})
+    end = client.call("start_debugging", configuration="app", inputs={"x": "<"})
+    assert end["output"] == ["['<'] typed"]
+    assert "output is not sent to out: use read_output" in end["notes"]
+
+
 def test_every_variable_without_a_value_is_named_with_its_remedy(launches, agent):
     launches(
         {"program": "${file}", "args": ["${input:mode}", "${command:ext.pick}"]},
@@ -150,7 +159,21 @@ def test_the_listing_says_what_each_entry_lacks_and_hides_env(sandbox, launches,
 
 
 def test_no_value_of_the_wrong_kind_breaks_the_listing(launches, tasks, client):
-    oddities = [None, True, -1, 1.5, "", "\0", "${input:self}", [], [[]], [{}], {}, {"a": [1]}]
+    oddities = [
+        None,
+        True,
+        -1,
+        1.5,
+        "",
+        "\0",
+        "\ud800",
+        "${input:self}",
+        [],
+        [[]],
+        [{}],
+        {},
+        {"a": [1]},
+    ]
     launch_keys = """name type request program args cwd env envFile preLaunchTask connect python
         port processId cargo stdio environment setupCommands target linux mode debugPort""".split()  # noqa: SIM905
     task_keys = """label type command args options dependsOn problemMatcher script path tsconfig
@@ -183,6 +206,7 @@ def test_folders_of_a_workspace_file(sandbox, launches, tasks, client, run):
         launches({"program": program, "preLaunchTask": "build"}, folder=folder)
     assert "each of api, Site. Give folder" in client.fails("start_debugging", configuration="app")
     assert run(folder="Site") == {"args": [], "cwd": "web", "env": {"BUILT": "web"}}
+    assert run("app (api)")["env"] == {"BUILT": "services/api"}
     assert run("top")["cwd"] == "workspace"
     assert client.call("run_task", name="build", folder="services/api")["name"] == "build (api)"
 

@@ -144,11 +144,31 @@ def test_stopping_a_task_ends_its_whole_tree(sandbox, tasks, client):
 def test_a_daemon_outlives_the_task_that_started_it_until_that_is_stopped(tasks, client):
     start = "from subprocess import *; print(Popen(['sleep', '600'], start_new_session=True).pid)"
     tasks({"label": "db", "command": "python", "args": ["-c", start]})
-    done = client.call("run_task", name="db")
-    assert done["exit_code"] == 0
-    assert is_running(pid := int(done["output"][0]))
+    runs = [client.call("run_task", name="db") for _ in range(2)]
+    assert [done["exit_code"] for done in runs] == [0, 0]
+    pids = [int(done["output"][0]) for done in runs]
+    assert all(map(is_running, pids))
     client.call("stop_task", name="db")
-    assert not is_running(pid)
+    assert not any(map(is_running, pids))
+
+
+def test_a_background_task_with_no_pattern_is_ready_only_if_it_lasts(tasks, client):
+    tasks(
+        {"label": "lasts", "command": "sleep 600", "isBackground": True},
+        {"label": "dies", "command": "echo port in use; exit 1", "isBackground": True},
+    )
+    assert client.call("run_task", name="lasts")["state"] == "ready"
+    died = client.call("run_task", name="dies")
+    if died["state"] == "ready":  # on a machine so loaded that the shell took seconds to start
+        died = client.call("wait_for_stop", session="dies")
+    assert died["exit_code"] == 1
+
+
+def test_a_task_for_the_open_file_is_given_one(sandbox, tasks, agent):
+    sandbox.write("src/a b.c", "text")
+    tasks({"label": "show", "command": "cat ${file}; echo ${input:file}"})
+    assert "${file}: give file;" in agent.fails("run_task", name="show")
+    assert "text!" in agent.call("run_task", name="show", file="src/a b.c", inputs={"file": "!"})
 
 
 def test_npm_scripts_run_whether_or_not_tasks_json_has_them(sandbox, tasks, client):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
 
+from debug_mcp_daemon import Json
 from debug_mcp_daemon.backends.headless.draft import Draft
 from debug_mcp_daemon.workspace.fields import Fields, NeedsEditor, as_list, as_table
 
@@ -128,23 +129,27 @@ def _cppdbg(draft: Draft) -> None:
     if debugger not in ("gdb", "lldb", "lldb-mi"):
         draft.notes.append(f"{debugger} is not used: to use it, set [adapters.gdb] command")
     commands = [*filter(None, map(_plain_command, fields.items("setupCommands")))]
-    remap = "set substitute-path"
+    moved = [
+        (old, str(as_table(new).get("editorPath", new)))
+        for old, new in fields.table("sourceFileMap").items()
+    ]
     if fields.text("MIMode") == "lldb":
-        draft.adapters, remap = ("lldb", "gdb"), "settings append target.source-map"
-    elif libraries := fields.text("additionalSOLibSearchPath"):
-        commands.append(f"set solib-search-path {libraries.replace(';', ':')}")
-    for old, new in fields.table("sourceFileMap").items():
-        here = str(as_table(new).get("editorPath", new))
-        commands.append(f"{remap} {shlex.quote(old)} {shlex.quote(here)}")
-    fields.rest = {"initCommands": commands} if commands else {}
+        draft.adapters = ("lldb", "gdb")
+        kept: Json = {"initCommands": commands, "sourceMap": moved}
+    else:
+        commands += [f"set substitute-path {shlex.join(pair)}" for pair in moved]
+        if libraries := fields.text("additionalSOLibSearchPath"):
+            commands.append(f"set solib-search-path {libraries.replace(';', ':')}")
+        kept = {"initCommands": commands}
+    fields.rest = {key: value for key, value in kept.items() if value}
 
 
 def _plain_command(setup: object) -> str | None:
-    """One of cppdbg's `setupCommands`, unless it is in GDB's machine interface."""
+    """One of cppdbg's `setupCommands`, unless it is only about how its editor shows things."""
     text = re.sub("^-gdb-set ", "set ", str(as_table(setup).get("text", "")).strip())
     if console := re.fullmatch(r'-interpreter-exec console "(.*)"', text):
         return console[1]
-    return None if text.startswith("-") else text
+    return None if text.startswith(("-", "set disassembly-flavor")) else text
 
 
 def _gdb(draft: Draft) -> None:
