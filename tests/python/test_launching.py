@@ -170,3 +170,27 @@ def test_a_debugger_that_dies_ends_its_session_with_the_cause(sandbox, program):
     end = program.call("start_debugging", program="a.py")
     assert end["state"] == "exited" and "may have crashed" in end["reason"]
     assert "last words" in end["output"]
+
+
+@pytest.mark.parametrize("target", [{"program": "serve.py"}, {"module": "serve"}])
+def test_a_program_can_start_itself_again_as_reloaders_do(sandbox, program, target):
+    sandbox.write(
+        "serve.py",
+        """
+        import os, subprocess, sys
+        if "RELOADED" not in os.environ:
+            subprocess.run([sys.executable, *sys.orig_argv[1:]], env=os.environ | {"RELOADED": ""})
+            sys.exit()
+        given = sys.argv[1:], sys.flags.optimize
+        pass
+        """,
+    )
+    stop = program.call(
+        "start_debugging",
+        **target,
+        args=["--port", "1"],
+        adapter_config={"pythonArgs": ["-O"]},
+        breakpoints=["serve.py:6"],
+        timeout=50,
+    )
+    assert values(stop["locals"])["given"] == "(['--port', '1'], 1)"

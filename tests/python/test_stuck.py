@@ -1,3 +1,5 @@
+import re
+
 from support.replies import values
 
 DEADLOCK = """
@@ -89,3 +91,16 @@ def test_a_stuck_asyncio_program_shows_what_each_task_awaits(sandbox, program):
         "awaits Lock.acquire",
         "awaits consumer, producer",
     ]
+
+
+def test_a_thread_that_is_all_library_takes_few_words(sandbox):
+    sandbox.write(
+        "a.py",
+        "import queue, threading\n"
+        "threading.Thread(target=queue.Queue().get, name='idler', daemon=True).start()\npass\n",
+    )
+    agent = sandbox.agent()
+    agent.call("start_debugging", program="a.py", breakpoints=["a.py:3"])
+    last_line = agent.call("get_stack", all_threads=True).splitlines()[-1]
+    assert re.fullmatch(r"thread \d+ idler: #0 \w+, #1-\d+ in libraries", last_line)
+    assert "threading.py" in agent.call("get_stack", all_threads=True, levels=9)

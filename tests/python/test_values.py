@@ -132,3 +132,28 @@ def test_raw_requests_go_through_unless_they_would_do_harm(paused, agent):
     assert "does not support nonsense" in agent.fails("dap_request", command="nonsense")
     assert "stop_debugging" in agent.fails("dap_request", command="disconnect")
     assert "paused: step at big.py:30" in agent.call("dap_request", command="stepOut")
+
+
+def test_a_table_shows_its_shape_in_a_list_and_its_rows_when_asked_for(sandbox):
+    sandbox.write(
+        "a.py",
+        """
+        import numpy, pandas
+        sales = pandas.DataFrame({"day": range(1000), "shop": ["x", "y"] * 500})
+        days, grid = sales["day"], numpy.zeros((300, 4))
+        sales["twice"] = days * 2
+        pass
+        """,
+    )
+    agent = sandbox.agent()
+    stop = agent.call("start_debugging", program="a.py", breakpoints=["a.py:4"], timeout=50)
+    assert "sales: DataFrame = 1000x2 table of ['day', 'shop']\n" in stop
+    assert "days: Series = 1000 rows of int64, from [0, 1, 2, 3, 4]\n" in stop
+    assert "grid: ndarray = 300x4 of float64\n" in stop
+    assert agent.call("step").endswith("changed: sales = 1000x3 table of ['day', 'shop', 'twice']")
+    assert agent.call("evaluate", expression="sales[['day']].head(2)").splitlines() == [
+        "   day",
+        "0    0",
+        "1    1",
+        "(DataFrame)",
+    ]

@@ -85,7 +85,8 @@ class Evaluation(Result):
 
     def text(self) -> str:
         value, kind = self.result, type_text(self.result)
-        lines = [f"{value.value} ({kind})" if value.value and kind else value.value or "done"]
+        gap = "\n" if "\n" in value.value else " "
+        lines = [f"{value.value}{gap}({kind})" if value.value and kind else value.value or "done"]
         if value.more:
             lines.append(f"... {value.more} more characters: slice it, or page with get_variables")
         if self.found_in:

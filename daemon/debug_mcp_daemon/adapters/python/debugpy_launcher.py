@@ -69,6 +69,16 @@ def prepare(plan: dict[str, Any]) -> Callable[[dict[str, Any]], object]:
     return prepare_module(plan["module"]) if plan["module"] else prepare_script(plan["program"])
 
 
+def leave_the_command_line(plan: dict[str, Any]) -> None:
+    """Reloaders, such as Flask's, start the program again from `sys.orig_argv`."""
+    words: list[str] = getattr(sys, "orig_argv", [])
+    ours = len(words) - len(sys.argv)
+    if plan["tests"] is not None:
+        words[ours : ours + 1] = ["-m", "pytest", *plan["tests"]]
+    else:
+        words[ours : ours + 1] = ["-m", plan["module"]] if plan["module"] else [plan["program"]]
+
+
 def culprit(error: BaseException) -> BaseException:
     """A group of one, as from a TaskGroup, is best looked at where that one was raised."""
     is_group = type(error).__name__.endswith("ExceptionGroup")
@@ -90,6 +100,7 @@ def launch() -> int:
     plan = json.loads(os.environ.pop("DEBUG_MCP_LAUNCH"))
     if sys.path and sys.path[0] == os.path.dirname(os.path.realpath(__file__)):
         del sys.path[0]
+    leave_the_command_line(plan)
     # Before the program's folder is on the path: its `queue.py` must not become debugpy's.
     debugpy = load_debugpy(plan["debugpy"])
     try:

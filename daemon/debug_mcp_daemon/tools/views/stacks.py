@@ -50,12 +50,16 @@ def fold(call: Call, frames: list[Frame], limit: int, libraries: bool = False) -
         if run.rounds > 1:
             count = run.size - run.period
             entries.append(StackEntry(end, folded="repeats", count=count, period=run.period))
-    if not libraries and not all(frame.library for frame in frames):
+    if not libraries and not _is_foreign(frames):
         entries = _fold_libraries(entries, frames)
     if len(entries) > limit:
         first = entries[limit].frame
         entries[limit:] = [StackEntry(first, folded="more", count=len(frames) - first)]
     return entries
+
+
+def _is_foreign(frames: list[Frame]) -> bool:
+    return all(frame.library for frame in frames)
 
 
 def _fold_libraries(entries: list[StackEntry], frames: list[Frame]) -> list[StackEntry]:
@@ -112,7 +116,7 @@ def group_threads(
     for thread in threads:
         alike.setdefault((tuple(thread.frames), thread.waiting), []).append(thread)
     groups = []
-    for members in sorted(alike.values(), key=lambda m: all(f.library for f in m[0].frames)):
+    for members in sorted(alike.values(), key=lambda members: _is_foreign(members[0].frames)):
         frames = members[0].frames
         group = ThreadGroup(
             [thread.id for thread in members],
@@ -120,7 +124,10 @@ def group_threads(
             fold(call, frames, limit, libraries),
             waiting=members[0].waiting,
         )
-        if frames:
+        if len(threads) > 1 and len(frames) > 1 and not libraries and _is_foreign(frames):
+            rest = StackEntry(1, folded="library", count=len(frames) - 1)
+            group.stack = [StackEntry(0, frames[0].function), rest]
+        elif frames:
             frame = frames[first_user_frame(frames)]
             group.source = next(iter(excerpt(call.lines(frame.path), [frame.line], 0)), None)
         groups.append(group)

@@ -23,7 +23,8 @@ def declaration(value: Value) -> str:
     if value.name.startswith("[") and kind == value.type:
         kind = ""  # a page of items need not say `int` fifty times
     head = f"{value.name}: {kind}" if kind else value.name
-    return head if value.children else f"{head} = {value.value}"
+    gap = "\n" if "\n" in value.value else " "
+    return head if value.children else f"{head} ={gap}{value.value}"
 
 
 def assignment(value: Value) -> str:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import enum
+import math
 import re
 from collections import abc, deque
 from itertools import islice
 from typing import Any, Iterable, Iterator
 
 WIDTH = 100
+_WHOLE_WIDTH = 1000
 _MAX_NESTING = 4
+_SMALL_MATRIX = 16
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _TEXTS = (str, bytes, bytearray)
 _BRACKETS = ((list, "[]"), (deque, "[]"), (tuple, "()"), (set, "{}"), (frozenset, "{}"))
@@ -29,6 +32,10 @@ def is_container(value: Any) -> bool:
         return False
     is_array = hasattr(type(value), "__array_interface__") and value.ndim > 0
     return is_array or is_a(value, (abc.Mapping, abc.Sequence, abc.Set, abc.ValuesView))
+
+
+def is_table(value: object) -> bool:
+    return type(value).__module__.partition(".")[0] in ("numpy", "pandas", "polars", "torch")
 
 
 def fields(value: Any) -> list[tuple[str, Any]]:
@@ -80,14 +87,33 @@ def _preview(value: Any, width: int, nesting: int) -> str:
             inside = _join(parts(("", item) for item in value), len(value), width, "...")
             comma = "," if container is tuple and len(value) == 1 else ""
             return brackets[0] + inside + comma + brackets[1]
+    # Asked for by itself, a table keeps its rows.
+    is_whole = width >= _WHOLE_WIDTH and not nesting
+    if not is_whole and (outline := _outline(value, width)):
+        return outline
     if not _has_only_fields_to_show(kind):
         text = repr(value)
         if not (_ADDRESS.search(text[:500]) and not callable(value) and fields(value)):
-            text = " ".join(_ADDRESS.sub("", text[: width * 4]).split())
+            text = _ADDRESS.sub("", text[: width * 4])
+            text = text if is_whole else " ".join(text.split())
             return text[:width] + ("..." if len(text) > width else "")
     stored = fields(value)
     inside = _join(parts((f"{n}=", item) for n, item in stored), len(stored), width, "+{} more")
     return f"{kind.__name__}({inside})"
+
+
+def _outline(value: Any, width: int) -> str | None:
+    """In one line, the shape of a table or a large matrix says more than its first cells."""
+    if not is_table(value) or not isinstance(getattr(value, "shape", None), tuple):
+        return None
+    shape = "x".join(map(str, value.shape))
+    if hasattr(type(value), "columns"):
+        return f"{shape} table of {preview(list(value.columns), width - 20)}"
+    if hasattr(type(value), "head"):
+        return f"{shape} rows of {value.dtype}, from {preview(list(value.head(5)), width - 30)}"
+    if len(value.shape) > 1 and math.prod(value.shape) > _SMALL_MATRIX:
+        return f"{shape} of {value.dtype}"
+    return None
 
 
 def _has_only_fields_to_show(kind: Any) -> bool:

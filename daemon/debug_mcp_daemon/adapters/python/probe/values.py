@@ -9,7 +9,7 @@ from collections import abc
 from itertools import chain, islice
 from typing import Any, Dict, Iterable, Iterator
 
-from .previews import WIDTH, fields, is_a, is_container, is_text, preview
+from .previews import WIDTH, fields, is_a, is_container, is_table, is_text, preview
 
 Json = Dict[str, Any]
 
@@ -75,6 +75,8 @@ class Describer:
                 self.fill(described, _items(value, start), len(value), depth, start, count)
                 if depth > 0 and "more" in described and len(value) <= _MAX_DIGESTED:
                     described["digest"] = _digest(value)
+            elif is_table(value):  # whose fields are its library's insides
+                described["digest"] = hash(repr(value)) if depth > 0 else None
             elif depth > 0 and not is_a(value, _DEFINITIONS) and (stored := fields(value)):
                 self.fill(described, stored[start:], len(stored), depth, start, count)
         except Exception:
