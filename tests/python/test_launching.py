@@ -194,3 +194,23 @@ def test_a_program_can_start_itself_again_as_reloaders_do(sandbox, program, targ
         timeout=50,
     )
     assert values(stop["locals"])["given"] == "(['--port', '1'], 1)"
+
+
+def test_the_programs_own_modules_win_over_those_that_debugpy_loaded(sandbox, program):
+    for name in ("random.py", "queue.py", "json/__init__.py"):
+        sandbox.write(name, "WHOSE = 'mine'\n")
+    sandbox.write(
+        "a.py", "import json, queue, random\nall = json.WHOSE, queue.WHOSE, random.WHOSE\npass\n"
+    )
+    stop = program.call("start_debugging", program="a.py", breakpoints=["a.py:3"])
+    assert values(stop["locals"]) == {"all": "('mine', 'mine', 'mine')"}
+    assert program.call("evaluate", expression="len(all)")["result"]["value"] == "3"
+    assert program.call("continue_execution")["exit_code"] == 0
+
+
+@pytest.mark.skipif(os.name == "nt", reason="ctypes raises there")
+def test_a_crash_in_native_code_names_the_python_line(sandbox, program):
+    sandbox.write("a.py", "import ctypes\ndef peek():\n    ctypes.string_at(0)\npeek()\n")
+    end = program.call("start_debugging", program="a.py")
+    assert end["signal"] == "SIGSEGV"
+    assert any(line.endswith('a.py", line 3 in peek') for line in end["output"])

@@ -5,6 +5,8 @@ It needs only Python 3.8 and the standard library. debugpy hides the frames of a
 
 from __future__ import annotations
 
+import faulthandler
+import importlib.machinery
 import importlib.util
 import json
 import os
@@ -12,6 +14,9 @@ import runpy
 import sys
 import types
 from typing import Any, Callable
+
+# Python has these before it looks in a program's folder.
+PRELOADED = {*sys.builtin_module_names, "__main__", "abc", "codecs", "io", "os", "site", "stat"}
 
 
 def load_debugpy(folder: str) -> Any:
@@ -39,7 +44,8 @@ def prepare_script(path: str) -> Callable[[dict[str, Any]], object]:
         code = compile(file.read(), path, "exec", dont_inherit=True)
 
     def run(main: dict[str, Any]) -> None:
-        main.update(__file__=path, __cached__=None)
+        loader = importlib.machinery.SourceFileLoader("__main__", path)
+        main.update(__file__=path, __cached__=None, __loader__=loader)
         exec(code, main)
 
     return run
@@ -79,6 +85,15 @@ def leave_the_command_line(plan: dict[str, Any]) -> None:
         words[ours : ours + 1] = ["-m", plan["module"]] if plan["module"] else [plan["program"]]
 
 
+def unshadow(folder: str) -> None:
+    """The program's own `random.py` must not lose to the one that debugpy has imported."""
+    for package in {name.partition(".")[0] for name in list(sys.modules)} - PRELOADED:
+        own = importlib.machinery.PathFinder.find_spec(package, [folder])
+        if own and own.origin and own.origin != getattr(sys.modules.get(package), "__file__", None):
+            for name in [name for name in list(sys.modules) if name.partition(".")[0] == package]:
+                del sys.modules[name]
+
+
 def culprit(error: BaseException) -> BaseException:
     """A group of one, as from a TaskGroup, is best looked at where that one was raised."""
     is_group = type(error).__name__.endswith("ExceptionGroup")
@@ -115,6 +130,8 @@ def launch() -> int:
     debugpy.configure(subProcess=plan["children"])
     debugpy.connect(("127.0.0.1", plan["port"]), access_token=plan["token"])
     debugpy.wait_for_client()
+    unshadow(sys.path[0])
+    faulthandler.enable(all_threads=False)  # or a crash in native code would not say where
     try:
         run(main.__dict__)
     except SystemExit:

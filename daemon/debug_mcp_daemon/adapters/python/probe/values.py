@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import difflib
 import inspect
 import types
 from collections import abc
@@ -24,8 +25,6 @@ class Refusal(Exception):
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    import difflib
-
     near = difflib.get_close_matches(name, list(islice(known, 5000)))
     return f" Did you mean {' or '.join(near)}?" if near else ""
 
