@@ -1,7 +1,12 @@
+import json
+import re
+from fnmatch import fnmatch
+
 import pytest
 
 from debug_mcp_daemon.tools.table import TOOLS
 from debug_mcp_daemon.workspace.settings import MODES
+from support.tools import CHECKOUT
 
 # Every other tool, a new one included, must need full mode.
 READ_ONLY = {
@@ -16,7 +21,7 @@ ALLOWED = {"read-only": READ_ONLY, "assisted": READ_ONLY | ASSISTED, "full": set
 def test_every_tool_is_listed_and_callable_or_else_neither(agent, configure, mode):
     file = configure(f'mode = "{mode}"')
     listed = {tool["name"]: tool for tool in agent.tools()}
-    assert listed.keys() == ALLOWED[mode] & TOOLS.keys()
+    assert listed.keys() == ALLOWED[mode]
     for name in TOOLS:
         # An argument that no tool has shows how far the call got, and runs nothing.
         error = agent.fails(name, no_such_argument=1)
@@ -26,6 +31,20 @@ def test_every_tool_is_listed_and_callable_or_else_neither(agent, configure, mod
         else:
             assert f"not allowed in {mode} mode. Only the user can change" in error
             assert str(file) in error
+
+
+def test_the_manuals_lists_match_the_modes():
+    page = (CHECKOUT / "docs/clients.md").read_text().partition("## Allowing only")[2]
+    claude, opencode = map(json.loads, re.findall(r"(?s)```json\n(.*?)```", page))
+    assert set(claude["permissions"]["allow"]) == {f"mcp__debug-mcp__{n}" for n in READ_ONLY}
+    for name in TOOLS:
+        rules = opencode["permission"].items()
+        *_, verdict = (verdict for glob, verdict in rules if fnmatch(f"debug-mcp_{name}", glob))
+        assert (verdict == "allow") == (name in READ_ONLY), name
+    page = (CHECKOUT / "docs/security.md").read_text()
+    for mode, added in {"read-only": READ_ONLY, "assisted": ASSISTED}.items():
+        [row] = re.findall(rf"(?m)^\| `{mode}` (.*)", page)
+        assert set(re.findall(r"`(\w+)`", row)) == added
 
 
 def test_the_refusal_names_the_workspaces_file_when_that_set_the_mode(sandbox, agent):
