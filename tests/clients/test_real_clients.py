@@ -71,7 +71,7 @@ def test_the_model_sees_the_locals_and_the_skill(sandbox, client, scope):
     program = tools.require("clients", f"bin/{client.__name__}")
     sandbox.env["PATH"] = os.pathsep.join([str(program.parent), str(SCRIPTS), "/usr/bin", "/bin"])
     sandbox.write("app.py", APP)
-    assert sandbox.run("install", "--scope", scope).returncode == 0
+    assert sandbox.run("install", "--scope", scope, "--client", client.__name__).returncode == 0
     if (client, scope) == (codex, "project"):
         trust_in_codex(sandbox)
     assert sandbox.hosts() == []

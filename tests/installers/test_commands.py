@@ -112,7 +112,7 @@ def test_a_dry_run_writes_nothing(sandbox):
     before = tree(sandbox.directory)
     assert "would add skill" in succeed(sandbox, "install", "codex", options=["--dry-run"])
     assert tree(sandbox.directory) == before
-    succeed(sandbox, "install", "codex")
+    succeed(sandbox, "install", "opencode")
     before = tree(sandbox.directory)
     assert "would remove entry" in succeed(sandbox, "uninstall", options=["--dry-run"])
     assert tree(sandbox.directory) == before
@@ -244,15 +244,15 @@ def test_a_shared_skill_stays_until_its_last_client_goes(sandbox):
 
 
 def test_an_edited_skill_is_kept(sandbox):
-    succeed(sandbox, "install", "codex")
+    succeed(sandbox, "install", "opencode")
     edited = (sandbox.home / SKILL).read_text().replace("first", "first of all")
     put(sandbox.home / SKILL, edited)
     for command in ("install", "uninstall"):
-        assert "own edits" in succeed(sandbox, command, "codex")
+        assert "own edits" in succeed(sandbox, command, "opencode")
         assert (sandbox.home / SKILL).read_text() == edited
 
 
 def test_an_older_skill_is_updated(sandbox):
     path = put(sandbox.home / SKILL, skill.stamped("Older advice.\n").decode())
-    assert "updated skill" in succeed(sandbox, "install", "codex")
+    assert "updated skill" in succeed(sandbox, "install", "opencode")
     assert "get_state" in path.read_text()

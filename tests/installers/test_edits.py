@@ -47,6 +47,7 @@ class Config:
 
 
 def check_round_trip(config, document, table):
+    """Gives the file as it was while installed."""
     original = config.path.read_bytes()
     installed = config.after(registrations.install)
     value = config.value()
@@ -54,6 +55,7 @@ def check_round_trip(config, document, table):
     assert value == {table: {}} | document
     assert config.after(registrations.install) == installed
     assert config.after(registrations.uninstall) == original
+    return installed
 
 
 def check_repair_and_removal(config, document, table):
@@ -75,10 +77,7 @@ def with_moved_entry(document, table, random):
 @given(documents("mcpServers", json_values), st.sampled_from([None, 0, 2, 4, "\t"]))
 def test_json_stays_json_and_comes_back_the_same(inside, document, indent):
     config = Config(inside, "gemini", json.dumps(document, indent=indent))
-    assert json.loads(config.after(registrations.install))
-    config.after(registrations.uninstall)
-    assert config.path.read_text() == json.dumps(document, indent=indent)
-    check_round_trip(config, document, "mcpServers")
+    assert json.loads(check_round_trip(config, document, "mcpServers"))
 
 
 @generated

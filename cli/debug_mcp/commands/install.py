@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not (chosen or arguments.repair or arguments.json):
         names = ", ".join(report.client for report in reports)
         raise UserError(f"Found no agent client. Name one with --client: {names}.")
-    if not arguments.dry_run and any(report.client == "codex" for report in chosen):
+    if not arguments.dry_run and any(r.client == "codex" and not r.error for r in chosen):
         warm_up.record_opening_answers()
     return registering.show(reports, arguments, _summary(reports, chosen, arguments))
 
