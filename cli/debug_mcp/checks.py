@@ -135,7 +135,7 @@ def check_a_real_stop(place: Place, settings: Settings) -> Iterator[Finding]:
     where = f"python under [adapters.debugpy] in {paths.user_settings_file()}"
     try:
         launch = Launch(cwd=place.root, env=os.environ)
-        python, origin = find_interpreter(launch, chosen, [place.root])
+        python, origin = find_interpreter(launch, chosen and str(chosen), [place.root])
     except UserError as error:
         yield Finding("fault", str(error), f"Correct or remove {where}.")
         return

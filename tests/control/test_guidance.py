@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -64,18 +65,27 @@ def test_a_prompt_that_cannot_be_given_says_why(agent, configure):
     assert "It takes: target" in refusal("debug-crash", file="x")
 
 
-@pytest.mark.parametrize("era", ERAS)
-def test_a_long_wait_reports_progress(sandbox, era):
+@pytest.mark.parametrize(
+    ("era", "tool", "arguments", "message", "stop"),
+    [
+        ("handshake", "start_debugging", {"program": "waits.py"}, r"s\d+ ", "stop_debugging"),
+        ("stateless", "run_task", {"name": "waits"}, "waits running", "stop_task"),
+    ],
+    ids=["a program", "a task"],
+)
+def test_a_long_wait_reports_progress(sandbox, era, tool, arguments, message, stop):
     sandbox.write("waits.py", "import threading; threading.Event().wait()")
+    task = {"label": "waits", "type": "process", "command": "python", "args": ["waits.py"]}
+    sandbox.write(".vscode/tasks.json", json.dumps({"version": "2.0.0", "tasks": [task]}))
     agent = sandbox.agent(era=era)
-    call = {"name": "start_debugging", "arguments": {"program": "waits.py", "timeout": 50}}
+    call = {"name": tool, "arguments": {**arguments, "timeout": 50}}
     _, response = agent.send("tools/call", **call, _meta={"progressToken": "mine"})
     # The host may yet be announcing that the last test's mode has gone.
     notifications = iter(lambda: agent.notifications.get(timeout=PATIENCE), None)
     progress = next(each for each in notifications if each["method"] == "notifications/progress")
     assert (progress["params"]["progressToken"], progress["params"]["progress"]) == ("mine", 2)
-    assert re.match(r"s\d+ ", progress["params"]["message"])
-    agent.call("stop_debugging")
+    assert re.match(message, progress["params"]["message"])
+    agent.call(stop, **(arguments if stop == "stop_task" else {}))
     assert "exited" in response.result(PATIENCE)["result"]["content"][0]["text"]
 
 

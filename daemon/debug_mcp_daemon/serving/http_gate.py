@@ -63,7 +63,8 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if answer := self._answer_alone(Request(scope)):
-            return await answer(scope, receive, send)
+            await answer(scope, receive, send)
+            return
         settings, sessions = self._settings.current(), self._sessions
         sessions.max_sessions = settings.max_clients
         sessions.session_idle_timeout = settings.http_idle_minutes * 60
@@ -73,7 +74,6 @@ class Gate:
             await RequestBodyLimitMiddleware(sessions.handle_request, largest)(scope, receive, send)
         finally:
             self._open_requests -= 1
-        return None
 
     def _answer_alone(self, request: Request) -> Response | None:
         headers, path = request.headers, request.scope["path"]

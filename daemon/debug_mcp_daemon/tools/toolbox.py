@@ -53,8 +53,10 @@ class Toolbox:
 
     def activity(self) -> str:
         """What a long call is waiting on."""
-        states = (f"{s.id} {s.starting or s.state}" for s in self._debugger.live[:4])
-        return secrets.mask(", ".join(states)) or "waiting"
+        jobs = self._debugger.backend.jobs.latest.values()
+        states = [f"{s.id} {s.starting or s.state}" for s in self._debugger.live]
+        states += [f"{job.name} running" for job in jobs if job.state == "running"]
+        return secrets.mask(", ".join(states[:4])) or "waiting"
 
     async def call(self, name: str, arguments: Json, caller: Caller) -> Reply:
         call = Call(self._debugger, caller, self.settings)
