@@ -102,3 +102,20 @@ def test_a_session_left_paused_does_not_take_questions_about_a_later_one(sandbox
     assert program.call("read_output")["source"] == later
     assert program.call("wait_for_stop", timeout=0)["session"] == later
     assert program.call("pause_execution")["session"] == later
+
+
+def test_a_step_off_the_end_of_a_handler_does_not_wait_for_the_next_request(sandbox, program):
+    sandbox.write(
+        "a.py",
+        """
+        import concurrent.futures, threading
+        def handle():
+            return 200
+        concurrent.futures.ThreadPoolExecutor().submit(handle)
+        threading.Event().wait()
+        """,
+    )
+    program.call("start_debugging", program="a.py", breakpoints=["a.py:3"])
+    running = program.call("step", timeout=50)
+    assert running["state"] == "running"
+    assert running["reason"] == "the step left its function, and has not stopped"

@@ -17,6 +17,7 @@ from debug_mcp_registry.errors import UserError
 # A pause that has not landed by then is waiting for a thread that is blocked.
 PAUSE_SECONDS = 0.4
 SLOW_PAUSE_SECONDS = 3.0
+SLOW_STEP_SECONDS = 1.0
 
 
 def newest_stop(debugger: Debugger) -> int:
@@ -83,6 +84,21 @@ async def step(
             if session.state != "paused" or session.paused_stop("step").reason != "step":
                 return taken
     return count
+
+
+async def until_step_leaves(session: Session) -> None:
+    """Return once the function that was stepped from is gone, with no stop to show for it.
+
+    A step off the end of a request's handler has nowhere to stop until the next request.
+    """
+    origin = session.last_stop.frames[:1] if session.last_stop else []
+    places = {(frame.function, frame.path) for frame in origin}
+    while True:
+        await anyio.sleep(SLOW_STEP_SECONDS)
+        threads = await session.link.dialect.peek() if session.state == "running" else None
+        if threads and not any((f.function, f.path) in places for t in threads for f in t.frames):
+            await anyio.sleep(PAUSE_SECONDS)  # a stop may be on its way
+            return
 
 
 async def stop_once_at(session: Session, goal: Breakpoint) -> None:

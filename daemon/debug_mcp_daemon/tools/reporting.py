@@ -50,13 +50,18 @@ async def await_report(
     async def prompted() -> Session | str | None:
         return await until_prompt(session.output, call.caller.id, silence)
 
-    target = session.root.link.target
+    async def strayed() -> Session | str | None:
+        await control.until_step_leaves(session)
+        return "the step left its function, and has not stopped"
+
+    waits, target = [stop], session.root.link.target
     if until_output:
-        outcome = await first_of(stop, printed)
+        waits.append(printed)
     elif silence or (isinstance(target, Launch) and target.stdin is None):
-        outcome = await first_of(stop, prompted)
-    else:
-        outcome = await stop()
+        waits.append(prompted)
+    if session.stepping:
+        waits.append(strayed)
+    outcome = await first_of(*waits)
     if not isinstance(outcome, Session):
         result = await report(call, session, look=False)
         if result.state == "running":
