@@ -2,13 +2,15 @@
 
 import argparse
 import dataclasses
+import json
 import re
 from typing import get_args, get_type_hints
 
 from debug_mcp.main import build_parser
+from debug_mcp_daemon.tools import prompts
 from debug_mcp_daemon.tools.result import Result
 from debug_mcp_daemon.tools.table import TOOLS
-from debug_mcp_daemon.workspace.settings import KEYS
+from debug_mcp_daemon.workspace.settings import KEYS, Settings
 from support.tools import CHECKOUT
 
 PROMISED = CHECKOUT / "tests" / "contract" / "contract.txt"
@@ -23,7 +25,19 @@ def promised():
 def facts():
     settings = (f"setting {key}" for key in KEYS)
     results = (fact for kind in Result.__subclasses__() for fact in _result_facts(kind))
-    return {*_tool_facts(), *results, *_command_facts(build_parser(), "command"), *settings}
+    commands = _command_facts(build_parser(), "command")
+    return {*_tool_facts(), *results, *commands, *settings, *_prompt_facts(), *_extension_facts()}
+
+
+def _prompt_facts():
+    for name, prompt in prompts.offered(Settings()).items():
+        yield from (f"prompt {name} takes {argument}" for argument in prompt.arguments)
+
+
+def _extension_facts():
+    offered = json.loads((CHECKOUT / "vscode" / "package.json").read_text())["contributes"]
+    yield from (f"extension setting {key}" for key in offered["configuration"]["properties"])
+    yield from (f"extension command {entry['command']}" for entry in offered["commands"])
 
 
 def _tool_facts():
