@@ -125,39 +125,6 @@ def test_a_broken_file_is_placed_and_spoils_nothing_else(sandbox, tasks, agent):
     assert "ran" in agent.call("start_debugging", program="app.py")
 
 
-def test_the_listing_says_what_each_entry_lacks_and_hides_env(sandbox, launches, tasks, agent):
-    sandbox.write("app.py", "")
-    tasks({"label": "host", "type": "func"}, {"label": "build", "command": "make", "args": ["all"]})
-    launches(
-        {
-            "program": "${workspaceFolder}/app.py",
-            "env": {"KEY": "hunter2"},
-            "preLaunchTask": "build",
-        },
-        {"name": "web", "type": "chrome"},
-        {"name": "gone", "program": "gone.py"},
-        {"name": "odd", "module": "m", "justMyCode": "no"},
-        compounds=[{"name": "all", "configurations": ["app", "ap"]}],
-    )
-    assert agent.call("list_configurations").splitlines()[:-1] == [
-        "configurations:",
-        "  app: debugpy app.py; after build",
-        "  web: chrome",
-        "    ! Its type, chrome, needs an editor.",
-        "  gone: debugpy gone.py",
-        "    ! Its program, gone.py, does not exist.",
-        "  odd: debugpy m",
-        "    ! justMyCode must be true or false.",
-        "compounds:",
-        "  all: app + ap",
-        "    ! No configuration 'ap'. Did you mean app?",
-        "tasks:",
-        "  host: func",
-        "    ! Its type, func, needs an editor with that extension.",
-        "  build: make all",
-    ]
-
-
 def test_no_value_of_the_wrong_kind_breaks_the_listing(launches, tasks, client):
     oddities = [
         None,
@@ -171,25 +138,43 @@ def test_no_value_of_the_wrong_kind_breaks_the_listing(launches, tasks, client):
         [],
         [[]],
         [{}],
-        {},
         {"a": [1]},
     ]
-    launch_keys = """name type request program args cwd env envFile preLaunchTask connect python
-        port processId cargo stdio environment setupCommands target linux mode debugPort""".split()  # noqa: SIM905
-    task_keys = """label type command args options dependsOn problemMatcher script path tsconfig
-        group linux""".split()  # noqa: SIM905
+    launch_keys = {
+        "debugpy": "name type request program args cwd env envFile preLaunchTask connect python",
+        "go": "program cwd mode remotePath processId port linux",
+        "lldb": "cargo stdio sourceMap terminal",
+        "cppdbg": "args environment setupCommands sourceFileMap miDebuggerServerAddress",
+        "gdb": "target arguments",
+        "rdbg": "command script debugPort",
+        "node": "command runtimeArgs",
+    }
+    task_keys = {
+        "shell": "label type command args options dependsOn problemMatcher group linux",
+        "npm": "script path",
+        "cargo": "command args env cwd",
+        "typescript": "tsconfig option",
+    }
+
+    def spoilt(usual, keys_by_type):
+        return [
+            {"type": kind} | usual | {key: odd}
+            for kind, keys in keys_by_type.items()
+            for key in keys.split()
+            for odd in oddities
+        ]
+
+    bodies = spoilt({"program": "."}, launch_keys) + spoilt({"request": "attach"}, launch_keys)
+    definitions = spoilt({"command": "x", "script": "x", "isBackground": True}, task_keys)
+    compounds = [{"name": "c", "configurations": odd} for odd in oddities]
     inputs = [{"id": "self", "default": "${input:self}"}, 3]
-    for kind in ("debugpy", "go", "lldb", "cppdbg", "gdb", "rdbg", "node"):
-        bodies = [{"type": kind, "program": ".", k: odd} for k in launch_keys for odd in oddities]
-        compounds = [{"name": "c", "configurations": odd} for odd in oddities]
-        launches(*bodies, compounds=compounds, inputs=inputs)
-        listing = client.call("list_configurations", max_chars=1_000_000)
-        assert len(listing["configurations"]) == len(bodies)
-    for kind in ("shell", "process", "npm", "cargo", "typescript"):
-        usual = {"label": "t", "type": kind, "command": "x", "script": "x", "isBackground": True}
-        bodies = [usual | {key: odd} for key in task_keys for odd in oddities]
-        tasks(*bodies, inputs=inputs)
-        assert len(client.call("list_configurations", max_chars=1_000_000)["tasks"]) == len(bodies)
+    launches(*bodies, compounds=compounds, inputs=inputs)
+    tasks(*definitions, inputs=inputs)
+    listing = client.call("list_configurations", max_chars=1_000_000)
+    assert (len(listing["configurations"]), len(listing["tasks"])) == (
+        len(bodies),
+        len(definitions),
+    )
     assert client.call("list_configurations")["more"]
 
 

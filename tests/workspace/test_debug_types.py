@@ -1,6 +1,7 @@
 """Each `type` of launch.json, as its editor's template writes it, on the real debugger."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -56,6 +57,14 @@ def compiled(sandbox, tasks):
     return {"preLaunchTask": "compile", "cwd": "${fileDirname}"}
 
 
+def test_every_entry_of_a_project_resolves_or_says_what_it_lacks(sandbox, agent):
+    shop = Path(__file__).with_name("shop")
+    shutil.copytree(shop, sandbox.workspace, dirs_exist_ok=True)
+    lines = agent.call("list_configurations").splitlines()
+    expected = (shop / "listing.txt").read_text().splitlines()
+    assert [line for line in lines if not line.startswith("adapters: ")] == expected
+
+
 def test_cppdbg_compiles_and_stops_in_one_call(sandbox, launches, compiled, stop_at, client):
     sandbox.write("src/in.txt", "100")
     setup = ["-enable-pretty-printing", "-gdb-set print elements 77"]
@@ -108,9 +117,10 @@ def test_go_in_auto_mode_takes_the_package_of_the_file(sandbox, launches, stop_a
     assert stop_at("cmd/main.go:5", program="cmd/main.go")["who"] == '"ada"'
 
 
-def test_rdbg(sandbox, launches, stop_at):
+def test_rdbg_runs_a_script_through_its_command(sandbox, launches, stop_at):
+    sandbox.write("bin/spec", "load ARGV.shift")
     sandbox.write("app.rb", "word = ARGV[0]\nputs word")
-    launches({"type": "rdbg", "script": "${file}", "args": ["a b"], "askParameters": True})
+    launches({"type": "rdbg", "command": "bin/spec", "script": "${file}", "args": ["a b"]})
     assert stop_at("app.rb:2", program="app.rb")["word"] == '"a b"'
 
 

@@ -160,7 +160,7 @@ def test_a_background_task_with_no_pattern_is_ready_only_if_it_lasts(tasks, clie
     assert client.call("run_task", name="lasts")["state"] == "ready"
     died = client.call("run_task", name="dies")
     if died["state"] == "ready":  # on a machine so loaded that the shell took seconds to start
-        died = client.call("wait_for_stop", session="dies")
+        died = client.call("wait_for_stop", session="dies", until_output="never")
     assert died["exit_code"] == 1
 
 

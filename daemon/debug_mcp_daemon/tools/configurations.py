@@ -1,6 +1,8 @@
 """list_configurations: what this workspace can run, and what is running."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from debug_mcp_daemon.debugging.jobs import Entry
 from debug_mcp_daemon.tools.call import Call
@@ -35,14 +37,13 @@ class Listing(Result):
     more: int | None = None
 
     def text(self) -> str:
-        sections = {
-            "configurations": _lines(self.configurations),
-            "compounds": _lines(self.compounds),
-            "tasks": _lines(self.tasks),
-            "running tasks": [activity.text() for activity in self.running_tasks],
-            "terminals": [activity.text() for activity in self.terminals],
-        }
-        lines = [line for name, body in sections.items() if body for line in (f"{name}:", *body)]
+        lines = [
+            *_entry_lines("configurations", self.configurations),
+            *_entry_lines("compounds", self.compounds),
+            *_entry_lines("tasks", self.tasks),
+        ]
+        for title, jobs in (("running tasks", self.running_tasks), ("terminals", self.terminals)):
+            lines += [f"{title}:", *(job.text() for job in jobs)] if jobs else []
         if self.more:
             lines.append(f"... {self.more} more: raise max_chars")
         elif not (self.configurations or self.compounds or self.tasks or self.problems):
@@ -94,14 +95,15 @@ def _brief(command: str) -> str:
     return shorten(" ".join(command.split()), COMMAND_CHARS)
 
 
-def _lines(entries: list[Entry]) -> list[str]:
-    lines, last_problem = [], None
-    for entry in entries:
-        lines.append(_line(entry))
-        if entry.problem:
-            lines.append(f"    ! {'The same.' if entry.problem == last_problem else entry.problem}")
-        last_problem = entry.problem
-    return lines
+def _entry_lines(title: str, entries: list[Entry]) -> Iterator[str]:
+    for folder, group in groupby(entries, lambda entry: entry.folder):
+        yield f"{title} in folder {folder}:" if folder else f"{title}:"
+        last_problem = None
+        for entry in group:
+            yield _line(entry)
+            if entry.problem:
+                yield f"    ! {'The same.' if entry.problem == last_problem else entry.problem}"
+            last_problem = entry.problem
 
 
 def _line(entry: Entry) -> str:
@@ -113,5 +115,4 @@ def _line(entry: Entry) -> str:
         entry.after and f"after {', '.join(entry.after)}",
         entry.background and "background",
     ]
-    name = f"{entry.name} ({entry.folder})" if entry.folder else entry.name
-    return f"  {name}: {'; '.join(fact for fact in facts if fact)}".removesuffix(": ")
+    return f"  {entry.name}: {'; '.join(fact for fact in facts if fact)}".removesuffix(": ")

@@ -50,10 +50,11 @@ async def await_job(
     until_output: str | None = None,
     silence: float | None = None,
 ) -> JobReport:
-    """Wait until it exits, becomes ready, prompts, prints `until_output` or falls silent."""
+    """Wait until it exits, is ready, prompts, prints `until_output` or falls silent."""
+    wants_more = until_output or (silence and job.state == "ready")
 
     async def changed() -> str | None:
-        await (job.settled if job.state == "running" else job.exited).wait()
+        await (job.exited if wants_more else job.settled).wait()
         return None
 
     async def printed() -> str | None:

@@ -1,5 +1,6 @@
 """Tools that run tasks and terminals, and type into what is running."""
 
+import math
 import re
 from collections.abc import Awaitable
 from typing import Annotated
@@ -38,7 +39,7 @@ async def run_task(
     if file:
         given[OPEN_FILE] = str(call.path(file))
     job = await call.debugger.backend.jobs.run_task(name, folder, given, call.caller.env)
-    return await await_job(call, job, 0 if job.state == "ready" else call.seconds(timeout))
+    return await await_job(call, job, call.seconds(timeout))
 
 
 @tool("assisted", idempotent=True)
@@ -50,7 +51,7 @@ async def stop_task(
     job = jobs.latest.get(f"{name} ({folder})") or jobs.latest.get(name)
     if job is None:
         raise UserError(
-            f"No task or terminal {name!r} has been run.{_choices(name, [*jobs.latest])}"
+            f"There is no task or terminal {name!r} to stop.{_choices(name, [*jobs.latest])}"
         )
     with anyio.move_on_after(max(1, call.seconds(timeout))):
         await jobs.stop(job)
@@ -93,7 +94,7 @@ async def send_input(
         raise UserError("Give text, eof or interrupt.")
     line = "" if text is None else text.removesuffix("\n") + "\n"
     chosen = _reader(call, target)
-    seconds, silence = call.seconds(timeout), ANSWER_SECONDS if timeout is None else None
+    seconds, silence = call.seconds(timeout), ANSWER_SECONDS if timeout is None else math.inf
     if isinstance(chosen, Job):
         await _deliver(call.debugger.backend.jobs.send_input(chosen, line, eof, interrupt))
         return await await_job(call, chosen, seconds, silence=silence)

@@ -88,7 +88,9 @@ class Project:
         names = list(dict.fromkeys(entry.name for entry in among))
         file = ".vscode/tasks.json" if kind == "task" else ".vscode/launch.json"
         known = f" There are: {_some(names)}." if names else f" There are none in {file}."
-        hint = did_you_mean(name, names) or ("" if self.problems and not names else known)
+        # `near` means that a file asks, not the caller, who has no choice to make.
+        is_of_use = near is None and (names or not self.problems)
+        hint = did_you_mean(name, names) or (known if is_of_use else "")
         raise UserError(" ".join([f"No {kind} {name!r}.{hint}", *self.problems]))
 
     def scopes_named(self, folder: str) -> list[Scope]:
@@ -115,7 +117,7 @@ class Project:
             for entry in listed
             if isinstance(entry.get("path"), str) and entry["path"].isprintable()
         ]
-        if absent := [folder.name for folder in folders if not os.path.isdir(folder.path)]:  # noqa: PTH112
+        if absent := [self._show(f.path) for f in folders if not os.path.isdir(f.path)]:  # noqa: PTH112
             self.problems.append(f"{self._show(file)} lacks folders: {_some(absent, 3)}.")
         scope = Scope(file.name, folders[0].path if folders else self.root, [settings])
         self._add_launches(as_table(content.get("launch") or settings.get("launch")), scope, file)

@@ -43,6 +43,8 @@ def with_defaults(task: Json, file: Json) -> Json:
     """The task with what it inherits from the top of its tasks.json."""
     shared: Json = {key: file[key] for key in ("type", "options", "problemMatcher") if key in file}
     body = merged(shared, task)
+    if isinstance(body.get("type"), str):
+        body["type"] = body["type"].strip().lower()
     plain = body.get("type") in (None, "shell", "process")
     if plain and "command" in file and not {"command", "dependsOn"} & task.keys():
         args = as_list(file.get("args")) + as_list(task.get("args"))

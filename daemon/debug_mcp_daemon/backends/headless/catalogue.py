@@ -45,7 +45,8 @@ def read_catalogue(root: Path, settings: Settings, env: Mapping[str, str]) -> Ca
         try:
             attempt(definition)
         except (UserError, OSError) as error:
-            result.problem = str(error).replace(f"{root}/", "")
+            said_once = " ".join(["", *project.problems])
+            result.problem = str(error).removesuffix(said_once).replace(f"{root}/", "")
         return result
 
     return Catalogue(

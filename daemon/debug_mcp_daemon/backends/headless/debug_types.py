@@ -2,13 +2,17 @@
 
 import re
 import shlex
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
 
+import psutil
+
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.backends.headless.draft import Draft
 from debug_mcp_daemon.workspace.fields import Fields, NeedsEditor, as_list, as_table
+from debug_mcp_registry.errors import UserError
 
 # These say how an editor shows a session, whatever its type.
 PRESENTATION_KEYS = """presentation internalConsoleOptions serverReadyAction consoleName
@@ -40,8 +44,20 @@ def take_common_keys(draft: Draft) -> None:
         terminal=console and console != "internalConsole",
     )
     if draft.attach or fields.rest.get("mode") == "remote":
-        pid = fields.number("processId", "pid")
+        pid = _process_id(fields.text("processId", "pid") or "0")
         draft.set(pid=pid or None, host=fields.text("host"), port=fields.number("port"))
+
+
+def _process_id(written: str) -> int:
+    """Go's extension lets a process be given by its name."""
+    if re.fullmatch(r"\s*[0-9]{1,9}\s*", written):
+        return int(written)
+    pids = [each.pid for each in psutil.process_iter(["name"]) if each.info["name"] == written]
+    if not pids:
+        raise UserError(f"No process is named {written[:80]!r}.")
+    if len(pids) > 1:
+        raise UserError(f"Give attach_to_process one of the pids of {written}: {pids[:10]}.")
+    return pids[0]
 
 
 def _python(draft: Draft) -> None:
@@ -168,12 +184,19 @@ def _gdb(draft: Draft) -> None:
 
 def _rdbg(draft: Draft) -> None:
     fields = draft.fields
-    command = fields.text("command") or "ruby"
-    if command == "bundle exec ruby":
-        fields.rest["useBundler"] = True
-    elif command != "ruby":
-        raise NeedsEditor(f"Its command, {command}, needs an editor: only ruby is run here.")
-    draft.set(program=fields.text("script"), terminal=fields.flag("useTerminal"))
+    command = fields.words("command")
+    if command[:2] == ["bundle", "exec"]:
+        fields.rest["useBundler"], command = True, command[2:]
+    # Any other command, such as rspec or rails, is itself a Ruby script.
+    words = command[1:] if command[:1] == ["ruby"] else command
+    words += filter(None, [fields.text("script")])
+    if words and words[0].startswith("-"):
+        raise NeedsEditor("Options for ruby in its command need an editor. Put them in RUBYOPT.")
+    if words:
+        path = draft.variables.context.env.get("PATH")
+        installed = "/" not in words[0] and shutil.which(words[0], path=path)
+        draft.set(program=installed or words[0], args=[*words[1:], *draft.values["args"]])
+    draft.set(terminal=fields.flag("useTerminal"))
     if (address := fields.text("debugPort")) and draft.attach:
         draft.set_address(address)
 
@@ -210,5 +233,5 @@ DEBUG_TYPES = {
         args_via_shell=True,
     ),
     "gdb": DebugType(("gdb",), _gdb, ignored="valuesFormatting remote", editor_only="ssh"),
-    "rdbg": DebugType(("rdbg",), _rdbg, ignored="askParameters"),
+    "rdbg": DebugType(("rdbg",), _rdbg, ignored="askParameters waitLaunchTime showProtocolLog"),
 }

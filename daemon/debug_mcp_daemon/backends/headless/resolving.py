@@ -7,6 +7,7 @@ from pathlib import Path
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters.adapter import Adapter
 from debug_mcp_daemon.adapters.catalog import all_adapters
+from debug_mcp_daemon.adapters.custom import Custom
 from debug_mcp_daemon.adapters.python.interpreter import find_interpreter
 from debug_mcp_daemon.backends.headless.debug_types import (
     DEBUG_TYPES,
@@ -106,7 +107,7 @@ class Resolver:
                 raise UserError("It has no process id or port to attach to. Use attach_to_process.")
             if not 0 < draft.values.get("port", 1) < 65536:
                 raise UserError("port must be from 1 to 65535.")
-        elif entry.body["type"] in DEBUG_TYPES and not _says_what_to_run(draft):
+        elif not (_says_what_to_run(draft) or isinstance(adapter, Custom)):
             raise UserError("It has no program.")
         return Resolved(entry, adapter, draft, before, after)
 
@@ -133,9 +134,11 @@ class Resolver:
     def _type(self, name: str | None) -> DebugType:
         if name is None:
             raise UserError("It has no type.")
-        if name not in DEBUG_TYPES and name not in self._adapters:
+        if known := DEBUG_TYPES.get(name.strip().lower()):
+            return known
+        if name not in self._adapters:
             raise NeedsEditor(f"Its type, {name}, needs an editor.")
-        return DEBUG_TYPES.get(name) or DebugType((name,))
+        return DebugType((name,))
 
     def _tasks(self, entry: Definition, key: str) -> list[TaskPlan]:
         variables = Variables(self._context, entry)
