@@ -18,6 +18,7 @@ from support.agent import CLIENT, ERAS, PATIENCE
 from support.sandbox import COMMAND, Sandbox, wait_until
 
 INITIALIZE = {"protocolVersion": ERAS["handshake"], "capabilities": {}, "clientInfo": CLIENT}
+STORED_TOKEN = "dmcp1_" + "made-up_0" * 4 + "Sample1"
 # The suite's other scenarios call tools, prompts and resources that only its own server has.
 SCENARIOS = [
     *("server-initialize", "ping", "tools-list", "prompts-list"),
@@ -88,7 +89,12 @@ def serving(sandbox, port):
 
 @pytest.fixture(scope="module")
 def server(shared_sandbox):
+    """It finds a token of the first release's format, which must work for ever."""
+    shared_sandbox.state.mkdir(mode=0o700)
+    (shared_sandbox.state / "http-token").touch(0o600)
+    (shared_sandbox.state / "http-token").write_text(f"{STORED_TOKEN}\n")
     with serving(shared_sandbox, 0) as server:
+        assert server.token == STORED_TOKEN
         yield server
 
 

@@ -57,8 +57,10 @@ def _examine(place: Place, repair: bool) -> Iterator[tuple[str, Finding]]:
     }.items():
         try:
             yield from ((check, finding) for finding in findings)
-        except (UserError, OSError) as error:
+        except UserError as error:
             yield check, checks.Finding("fault", str(error))
+        except OSError as error:
+            yield check, checks.Finding("fault", str(error), "Repair that file or folder.")
 
 
 def _show(finding: Finding, heading: str | None) -> None:
