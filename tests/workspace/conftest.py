@@ -12,6 +12,7 @@ def sandbox(shared_sandbox):
     for session in tidier.call("get_state")["sessions"]:
         if session["state"] != "exited" and "parent" not in session:
             tidier.call("stop_debugging", session=session["id"])
+    shutil.rmtree(shared_sandbox.workspace / ".vscode", ignore_errors=True)
     listing = tidier.call("list_configurations")
     for job in listing["running_tasks"] + listing["terminals"]:
         tidier.call("stop_task", name=job["name"])

@@ -1,6 +1,7 @@
 import codecs
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -60,13 +61,16 @@ def test_files_are_read_as_people_save_them(sandbox, run, bom, codec, newline):
     assert seen["env"] == {"A": "é", "B": "two\nlines", "C": "${T_A}", "D": "é#1", "E": ""}
 
 
-def test_what_cannot_be_read_of_an_env_file_is_noted_without_its_text(sandbox, launches, agent):
+def test_what_a_launch_can_do_without_is_noted_but_never_an_env_files_text(
+    sandbox, launches, agent
+):
     sandbox.write("app.py", "")
     sandbox.write(".env", "A=1\n\nthe password is hunter2\n")
-    launches({"program": "app.py", "envFile": [".env", "gone.env"]})
+    launches({"program": "app.py", "envFile": [".env", "gone.env"], "postDebugTask": "gone"})
     reply = agent.call("start_debugging", configuration="app")
     assert ".env:3 is not NAME=value" in reply
     assert "envFile gone.env does not exist" in reply
+    assert "note: No task 'gone'." in reply
     assert "hunter2" not in reply
 
 
@@ -203,7 +207,7 @@ def test_a_failed_pre_launch_task_returns_its_output_and_launches_nothing(
     tasks({"label": "build", "command": "echo app.c:3: error; exit 1"})
     launches({"program": "app.py", "preLaunchTask": "build"})
     error = agent.fails("start_debugging", configuration="app")
-    assert error.startswith("preLaunchTask build failed (exit 1), so nothing was launched.")
+    assert error.startswith("preLaunchTask build failed (exit 1), so app was not launched.")
     assert error.endswith("app.c:3: error")
     assert not (sandbox.workspace / "ran").exists()
 
@@ -262,6 +266,18 @@ def test_a_compound_shares_its_task_leaves_out_a_browser_and_stops_together(
     assert (sandbox.workspace / "log").read_text() == "built\n"
     client.call("stop_debugging", session=b)
     assert {session["state"] for session in client.call("get_state")["sessions"]} == {"exited"}
+
+
+def test_a_compound_says_which_member_goes_on_when_another_fails(launches, tasks, agent):
+    tasks({"label": "bad", "command": "exit 1"}, {"label": "slow", "command": "sleep 600"})
+    launches(
+        {"name": "a", "module": "a", "preLaunchTask": "bad"},
+        {"name": "b", "module": "b", "preLaunchTask": "bad"},
+        {"name": "c", "module": "c", "preLaunchTask": "slow"},
+        compounds=[{"name": "all", "configurations": ["a", "b", "c"]}],
+    )
+    error = agent.fails("start_debugging", configuration="all")
+    assert re.search(r"so a was not launched\..* Still live: s\d+ c\.$", error)
 
 
 def test_an_attach_configuration_connects_to_its_port(sandbox, launches, client):

@@ -28,6 +28,8 @@ def stop_at(client):
         stop = client.call(
             "start_debugging", configuration=name, breakpoints=[place], timeout=50, **arguments
         )
+        if stop["state"] == "running":  # a compiler with a cold cache
+            stop = client.call("wait_for_stop", timeout=50)
         assert stop["state"] == "paused", stop
         assert f"{stop['location']['file']}:{stop['location']['line']}" == place
         assert not [note for note in stop.get("notes", ()) if "adapter_config" in note]

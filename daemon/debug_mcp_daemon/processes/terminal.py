@@ -163,6 +163,8 @@ async def open_terminal(
                     stderr=theirs,
                 )
                 process = await stack.enter_async_context(spawn)
+            except UserError as error:
+                raise UserError(str(error).replace(sys.executable, argv[0])) from None
             finally:
                 os.close(theirs)
         terminal = Terminal(process, ours, name)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Awaitable
+from dataclasses import replace
 from typing import Annotated
 
 import anyio
@@ -58,7 +59,7 @@ async def stop_task(
     if job.kind == "terminal" and job.state == "exited":
         jobs.latest.pop(job.name, None)
         return Message(f"Closed {job.name}.")
-    return job_report(call, job)
+    return replace(job_report(call, job), notes=None)
 
 
 @tool()

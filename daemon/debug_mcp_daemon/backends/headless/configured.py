@@ -74,10 +74,14 @@ class ConfiguredLink(DapLink):
                 await super().run(session)
             finally:
                 self._clean_up(session)
-        except* UserError:
-            for other in self._others() if session.starting else ():
-                other.notes.append(f"{session.id} {self.name} did not start: see get_state")
-            raise
+        except* UserError as errors:
+            if not (session.starting and (others := self._others())):
+                raise
+            problem = errors.exceptions[0]
+            for other in others:
+                other.notes.append(f"{session.id} did not start: {problem}")
+            live = ", ".join(f"{other.id} {other.link.name}" for other in others)
+            raise UserError(f"{problem} Still live: {live}.") from None
 
     async def end(self, terminate: bool) -> None:
         await super().end(terminate)
@@ -106,7 +110,7 @@ class ConfiguredLink(DapLink):
                 run = await self._launcher.runner.require(plan, self._launch.batch, session.output)
             except UserError as error:
                 raise UserError(
-                    f"preLaunchTask {error}, so nothing was launched. "
+                    f"preLaunchTask {error}, so {self.name} was not launched. "
                     f"All of its output: read_output source={plan.name!r}."
                 ) from None
             session.notes += run.job.notes
@@ -128,11 +132,17 @@ class ConfiguredLink(DapLink):
                 session.notes.append(f"started postDebugTask {plan.name}")
 
     def _others(self) -> list[Session]:
-        """The rest of its compound, but for those that are being ended already."""
-        session = self._running_as
+        """The rest of its compound that goes on: not ending, nor in need of a task that failed."""
+        if (session := self._running_as) is None:
+            return []
         return [
             other
-            for other in (session.debugger.live if session else ())
-            if session and other is not session and other.family is session.family
-            if not (other.parent or other.close_reason)
+            for other in session.debugger.live
+            if other is not session and other.family is session.family and not other.close_reason
+            if isinstance(other.link, ConfiguredLink)
+            and not (other.starting and other.link._has_failed_task())
         ]
+
+    def _has_failed_task(self) -> bool:
+        runs = filter(None, (self._launch.batch.get(plan.name) for plan in self._resolved.before))
+        return any(run.job.state == "exited" and not run.job.succeeded for run in runs)

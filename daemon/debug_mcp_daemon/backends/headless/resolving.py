@@ -98,7 +98,11 @@ class Resolver:
 
     def _resolve(self, entry: Definition) -> Resolved:
         draft = self._draft(entry)
-        before, after = self._tasks(entry, "preLaunchTask"), self._tasks(entry, "postDebugTask")
+        before, after = self._tasks(entry, "preLaunchTask"), []
+        try:
+            after = self._tasks(entry, "postDebugTask")
+        except UserError as error:  # often an editor's command to close its terminals
+            draft.notes.append(str(error))
         adapter = self._choose_adapter(draft)
         self._override(draft)
         if draft.attach:
