@@ -100,7 +100,9 @@ def test_lldb_debugs_what_cargo_builds(sandbox, launches, stop_at, client):
     sandbox.write("Cargo.toml", '[package]\nname = "my-app"\nversion = "0.1.0"\nedition = "2021"')
     source = "fn main() {}\n#[test]\nfn sums() {\n    let n = %s;\n    assert_eq!(n, 5);\n}"
     cargo = {"args": ["test", "--bin=my-app"], "filter": {"name": "my-app", "kind": "bin"}}
-    launches({"type": "lldb", "cargo": cargo, "args": [], "sourceLanguages": ["rust"]})
+    launches(
+        {"type": "lldb", "cargo": cargo, "program": "${cargo:program}", "sourceLanguages": ["rust"]}
+    )
     sandbox.write("src/main.rs", source % "nothing")
     assert "cannot find value" in client.fails("start_debugging", configuration="app", timeout=50)
     sandbox.write("src/main.rs", source % "5")

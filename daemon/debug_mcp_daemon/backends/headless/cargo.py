@@ -18,8 +18,8 @@ from debug_mcp_registry.errors import UserError
 MAX_MESSAGE_BYTES = 16 * 2**20
 
 
-async def build(draft: Draft, supervisor: Supervisor, output: Output) -> Path:
-    """If it fails, its last lines go to `output`."""
+async def build(draft: Draft, supervisor: Supervisor, output: Output) -> None:
+    """Gives the draft its program, unless it names one. On failure the reason goes to `output`."""
     fields = Fields(draft.cargo)
     args = _building(fields.words("args"))
     cwd = draft.folder / (fields.text("cwd") or "")
@@ -49,7 +49,8 @@ async def build(draft: Draft, supervisor: Supervisor, output: Output) -> Path:
 
     if args[0] in ("test", "bench"):  # integration tests bring the package's binaries along
         built = [artifact for artifact in built if artifact["profile"]["test"]]
-    return _choose(built, fields.table("filter"))
+    if "program" not in draft.values:
+        draft.set(program=_choose(built, fields.table("filter")))
 
 
 def _choose(built: list[Json], wanted: Json) -> Path:

@@ -36,7 +36,8 @@ def read_catalogue(root: Path, settings: Settings, env: Mapping[str, str]) -> Ca
         if left_out:
             raise UserError(" ".join(left_out))
         draft = resolved[0].draft
-        if not (definition.is_compound or resolved[0].before or draft.cargo):
+        builds_first = resolved[0].before or (draft.cargo and "program" in draft.values)
+        if not (definition.is_compound or builds_first):
             limits.check_target(draft.ready_target())
 
     def entry(definition: Definition, attempt: Callable[[Definition], object]) -> Entry:

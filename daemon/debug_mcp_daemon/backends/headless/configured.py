@@ -116,7 +116,7 @@ class ConfiguredLink(DapLink):
             session.notes += run.job.notes
         if draft.cargo:
             session.starting = "still running cargo"
-            draft.set(program=await cargo.build(draft, self._site.supervisor, session.output))
+            await cargo.build(draft, self._site.supervisor, session.output)
         session.starting = "starting"
         try:
             self.target = draft.ready_target()

@@ -118,6 +118,8 @@ def _codelldb(draft: Draft) -> None:
     fields = draft.fields
     cargo = fields.take("cargo")
     draft.cargo = {"args": cargo} if isinstance(cargo, list) else as_table(cargo)
+    if draft.values.get("program") == "${cargo:program}":
+        del draft.values["program"]
     if (terminal := fields.text("terminal")) is not None:
         draft.set(terminal=terminal != "console")
     if isinstance(stdio := fields.take("stdio"), list) and stdio and stdio[0]:
