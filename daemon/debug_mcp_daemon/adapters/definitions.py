@@ -27,9 +27,7 @@ def find_definition(
     if target is None:
         return None
     *owners, name = re.split(r"::|[.#]", function)
-    files = list(islice(_sources(target.cwd, suffixes), MAX_FILES + 1))
-    if len(files) > MAX_FILES:
-        raise UserError(f"there are over {MAX_FILES} files to search for {name}. Give file:line.")
+    files = sources(target.cwd, suffixes)
     found = []
     for path in dict.fromkeys([*filter(None, [target.program]), *files]):
         lines = lines_or_none(path)
@@ -52,7 +50,14 @@ def find_definition(
     return found[0]
 
 
-def _sources(root: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
+def sources(root: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    files = list(islice(_walk(root, suffixes), MAX_FILES + 1))
+    if len(files) > MAX_FILES:
+        raise UserError(f"there are over {MAX_FILES} files to search. Give file:line.")
+    return files
+
+
+def _walk(root: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
     for folder, folders, files in islice(os.walk(root), MAX_FOLDERS):
         folders[:] = sorted(
             name for name in folders if name[0] != "." and name not in _NOT_THE_USERS

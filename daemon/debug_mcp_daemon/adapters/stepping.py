@@ -27,8 +27,6 @@ class SteppingDialect(Dialect):
     """Steps into the user's code only. Subclasses say how a step out finds the return value."""
 
     values: CarriedValues
-    # Whether a step into a library must be led out of it again.
-    enters_libraries = True
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)
@@ -55,7 +53,7 @@ class SteppingDialect(Dialect):
         return super().event(name, body)
 
     def takes_first_look(self, stopped: Json) -> bool:
-        entering = self._asked == "stepIn" and self.enters_libraries and not self._in_libraries
+        entering = self._asked == "stepIn" and not self._in_libraries
         return stopped.get("reason") == "step" and (entering or self._asked == "stepOut")
 
     async def carry_on(self, stopped: Json) -> bool:

@@ -59,6 +59,7 @@ _ALWAYS_SUPPORTED = (
     *("threads", "stackTrace", "scopes", "variables", "evaluate", "source"),
     *("setBreakpoints", "setExceptionBreakpoints"),
 )
+_MOVING = ("continue", "next", "stepIn", "stepOut")
 STANDARD_REQUESTS = frozenset([*_CAPABILITY_OF, *_ALWAYS_SUPPORTED])
 
 _FALSE = re.compile(r"false|nil|null|none|undefined|nan|0|0\.0|0x0+|''|\"\"|", re.IGNORECASE)
@@ -103,6 +104,10 @@ class Dialect:
     ) -> Json:
         if not self.supports(command):
             raise UserError(f"{self.link.adapter} does not support {command}.")
+        if self.is_core and command in _MOVING:
+            raise UserError(
+                "A core dump can only be read. To run the program, use start_debugging."
+            )
         with anyio.move_on_after(seconds):
             return await self.link.request(command, arguments or {})
         raise UserError(
@@ -137,9 +142,13 @@ class Dialect:
                 body = body | {"reason": "entry", "hitBreakpointIds": []}
         return None if name == "output" and body.get("category") == "telemetry" else (name, body)
 
-    def entry_function(self) -> str | None:
-        """Where to stop on entry, if the debugger's own idea of that is inside the runtime."""
+    def entry_point(self) -> Breakpoint | None:
+        """Where to stop on entry, if the debugger's own idea of that is no use."""
         return None
+
+    def explain(self, failure: str) -> str:
+        """Why the debugger did not start, in words that lead to the remedy."""
+        return failure
 
     def without_clutter(self, printed: bytes) -> bytes:
         return self.clutter.sub(b"", printed) if self.clutter else printed
@@ -200,6 +209,10 @@ class Dialect:
                 f"{variable} cannot be watched: {info.get('description') or 'no address'}"
             )
         return str(info["dataId"])
+
+    async def watched_change(self, data_id: str, frame: Frame) -> tuple[str, str] | None:
+        """A watched value before and after the write that has just stopped the program."""
+        return None
 
     def is_true(self, value: Value) -> bool:
         return not _FALSE.fullmatch(value.value)

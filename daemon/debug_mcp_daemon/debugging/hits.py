@@ -20,7 +20,16 @@ class Hits:
         self._output = output
 
     async def stops(self, placement: Placement, frame: Frame | None) -> bool:
-        """Apply the options that the debugger did not. A condition that fails stops the program."""
+        change = None
+        if placement.data_id and frame:
+            change = await self._dialect.watched_change(placement.data_id, frame)
+        stops = await self._apply_options(placement, frame)
+        if stops and change:
+            self._output.write_line(f"{placement.breakpoint.variable}: {' -> '.join(change)}")
+        return stops
+
+    async def _apply_options(self, placement: Placement, frame: Frame | None) -> bool:
+        """Those that the debugger did not. A condition that fails stops the program."""
         breakpoint = placement.breakpoint
         if not placement.hosted:
             placement.hits += 1

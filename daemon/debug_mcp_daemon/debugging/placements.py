@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -81,13 +81,14 @@ class Placements:
 
     def catch_failures_in(self, functions: Iterable[str]) -> None:
         """Set the host's own breakpoints: on these functions, and on the entry if asked for."""
-        hidden = dict(enumerate(functions, start=1))
-        target, entry = self._link.target, self._link.dialect.entry_function()
-        if entry and isinstance(target, Launch) and target.stop_on_entry and not self._link.shared:
-            hidden[-ENTRY] = entry
-        for number, function in hidden.items():
-            breakpoint = Breakpoint(-number, function=function)
-            self._by_id[-number] = Placement(breakpoint, 0, catches_failure=True)
+        hidden = [Breakpoint(-n, function=name) for n, name in enumerate(functions, start=1)]
+        target = self._link.target
+        stops_on_entry = isinstance(target, Launch) and target.stop_on_entry
+        if stops_on_entry and not self._link.shared and (entry := self._link.dialect.entry_point()):
+            hidden.append(replace(entry, id=ENTRY))
+        for breakpoint in hidden:
+            placement = Placement(breakpoint, breakpoint.line, catches_failure=True)
+            self._by_id[breakpoint.id] = placement
 
     def watch(self, breakpoint: Breakpoint, data_id: str) -> None:
         self._by_id[breakpoint.id] = Placement(breakpoint, 0, data_id=data_id)

@@ -79,6 +79,8 @@ def _launch_arguments(launch: Launch, stage: Stage) -> Json:
         arguments |= {
             "mode": "debug",
             "dlvCwd": str(folder),
+            # The stamp is no use here, and fails in a checkout that another user owns.
+            "buildFlags": "-buildvcs=false",
             "output": str(stage.scratch / folder.name),
         }
         if launch.test:

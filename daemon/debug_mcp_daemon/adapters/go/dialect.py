@@ -8,22 +8,30 @@ from functools import lru_cache
 from pathlib import Path
 
 from debug_mcp_daemon import Json
+from debug_mcp_daemon.adapters.definitions import sources
 from debug_mcp_daemon.adapters.go.values import GoValues
 from debug_mcp_daemon.adapters.stage import signal_name
 from debug_mcp_daemon.adapters.stepping import SteppingDialect
 from debug_mcp_daemon.debugging.backend import Link
+from debug_mcp_daemon.debugging.breakpoints import Breakpoint
+from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS
 from debug_mcp_daemon.debugging.model import Frame, Raised, Thread
+from debug_mcp_daemon.debugging.source import lines_or_none
 from debug_mcp_daemon.debugging.target import ExceptionMode, Launch
 from debug_mcp_registry.errors import UserError
 
 _TEST_FAILS = "testing.(*common).Fail"
+_PANICS = "runtime.gopanic"
 _EXITED = re.compile(r"Process \d+ has exited with status (-?\d+)")
 _CHATTER = re.compile(r"Type 'dlv help'|Building |Detaching|Process \d+ has exited")
+# Around a logpoint's line, and around the compiler's errors.
+_WRAPPING = re.compile(r"^> \[Go \d+\]: (?=<<)|^Build Error: .*\n(# .*\n)?| \(exit status 1\)$")
 
 
 class GoDialect(SteppingDialect):
     suffixes = (".go", ".s")
     library_paths = re.compile(r"/pkg/mod/|/vendor/|_testmain\.go$")
+    clutter = re.compile(rb"DAP server listening at.*\n")
     values: GoValues
 
     def __init__(self, link: Link) -> None:
@@ -32,16 +40,40 @@ class GoDialect(SteppingDialect):
         self._exit_code: int | None = None
         self._leaving: tuple[int, list[str]] = (0, [])
 
-    def entry_function(self) -> str | None:
-        return "main.main"
+    def entry_point(self) -> Breakpoint | None:
+        return Breakpoint(function="main.main")
+
+    def explain(self, failure: str) -> str:
+        return "The program does not build." if "Build error" in failure else failure
+
+    async def request(
+        self, command: str, arguments: Json | None = None, seconds: float = REQUEST_SECONDS
+    ) -> Json:
+        body = await super().request(command, arguments, seconds)
+        if command != "setFunctionBreakpoints" or not (arguments and self.target):
+            return body
+        # A name that the standard library has too means the user's function.
+        asked, answers = arguments["breakpoints"], body.get("breakpoints") or []
+        choices = [
+            _qualified(entry["name"], self.target.cwd)
+            if "ambiguous" in (answer.get("message") or "")
+            else []
+            for entry, answer in zip(asked, answers, strict=False)
+        ]
+        if any(len(names) == 1 for names in choices):
+            asked = [
+                entry | {"name": names[0]} if len(names) == 1 else entry
+                for entry, names in zip(asked, choices, strict=False)
+            ]
+            body = await super().request(command, {"breakpoints": asked}, seconds)
+        for answer, names in zip(body.get("breakpoints") or [], choices, strict=False):
+            if len(names) > 1:
+                answer["message"] = f"it is defined more than once. Give one of {', '.join(names)}."
+        return body
 
     def exception_functions(self, mode: ExceptionMode) -> list[str]:
         is_test = isinstance(self.target, Launch) and self.target.test and mode != "none"
-        # The test runner recovers a panic, marks the test as failed and panics again.
-        return [
-            *(["runtime.gopanic"] if mode == "all" else []),
-            *([_TEST_FAILS] if is_test else []),
-        ]
+        return [_PANICS] * (mode == "all") + [_TEST_FAILS] * bool(is_test)
 
     def exception_filters(self, mode: ExceptionMode) -> list[str]:
         return super().exception_filters(mode) or []
@@ -53,7 +85,7 @@ class GoDialect(SteppingDialect):
                 self._exit_code = int(exited[1])
             if body.get("category") != "stderr" and _CHATTER.match(text):
                 return None
-            body = body | {"output": re.sub(r"^> \[Go \d+\]: (?=<<)", "", text)}
+            body = body | {"output": _WRAPPING.sub("", text)}
         return super().event(name, body)
 
     async def exit_status(self) -> Json | None:
@@ -77,10 +109,12 @@ class GoDialect(SteppingDialect):
         functions = [frame.function for frame in frames]
         if self.is_core:
             return Raised("core dump")
-        if "runtime.gopanic" in functions and stopped.get("reason") != "exception":
-            panic = await self.values.evaluate(frames[functions.index("runtime.gopanic")], "e")
-            return Raised("panic", panic.value)
+        if functions[:1] == [_PANICS]:
+            return Raised("panic", (await self.values.evaluate(frames[0], "e")).value.strip('"'))
         if functions[:1] == [_TEST_FAILS]:
+            # A failure is passed on to the parent test, and a panic is about to be raised again.
+            if functions[1:2] == [_TEST_FAILS] or _PANICS in functions:
+                return None
             said = re.findall(r"^ +\S+\.go:\d+: (.*)", await self.recent_output(), re.MULTILINE)
             explained = any(re.search(r"\)\.(Error|Fatal)f?$", name) for name in functions)
             return Raised("test failed", said[-1] if said and explained else "")
@@ -98,6 +132,18 @@ class GoDialect(SteppingDialect):
         if len(frames) == depth - 1:
             await self.values.read_results(frames[0], types)
         return None
+
+
+def _qualified(function: str, root: Path) -> list[str]:
+    """Each `package.function` or `package.Type.function` that the sources under `root` define."""
+    definition = re.compile(rf"func (?:\(.*?(\w+)(?:\[.*\])?\) )?{re.escape(function)}[(\[]")
+    names = set()
+    for path in sources(root, (".go",)):
+        lines = lines_or_none(path)
+        package = next((line.split()[1] for line in lines if re.match(r"package \w", line)), "")
+        for found in filter(None, map(definition.match, lines)):
+            names.add(".".join(filter(None, [package, found[1], function])))
+    return sorted(names)
 
 
 @lru_cache(maxsize=1024)

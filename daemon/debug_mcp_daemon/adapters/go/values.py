@@ -11,6 +11,11 @@ from debug_mcp_registry.errors import UserError
 # Go's calling convention on amd64 puts results here, in order.
 _RESULT_REGISTERS = ("RAX", "RBX", "RCX", "RDI", "RSI", "R8", "R9", "R10", "R11")
 _RESULT = re.compile(r"~r\d+")
+_IMPORT_PATH = re.compile(r"(?:[\w.~-]+/)+")
+# Strings are matched only to be kept as they are.
+_NOISE = re.compile(
+    r'(?P<string>"(?:[^"\\]|\\.)*")|\[\][\w.*/\[\]-]+(?: \{\})? len: \d+, cap: \d+, |, (?=\])'
+)
 _CALL_NEEDED = "without using 'call'"
 
 
@@ -20,9 +25,11 @@ class GoValues(CarriedValues):
     def tidy(self, raw: Json) -> Json | None:
         if _RESULT.fullmatch(raw["name"]):
             return None  # it holds nothing until the function has returned
-        text, kind = raw.get("value") or "", raw.get("type") or ""
-        text = re.sub(r"^(len: \d+, cap: \d+, )", "", text.removeprefix(f"{kind} "))
-        return raw | {"value": re.sub(r", \]$", "]", text)}
+        kind = _IMPORT_PATH.sub("", raw.get("type") or "")
+        text = _NOISE.sub(lambda found: found["string"] or "", raw.get("value") or "")
+        if kind in ("*testing.T", "*testing.B"):
+            text = "(the test)"
+        return raw | {"value": text.removeprefix(f"{kind} "), "type": kind}
 
     async def children(self, parent: Json, start: int = 0, count: int | None = None) -> list[Json]:
         children = await super().children(parent, start, count)

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import anyio
+import psutil
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters import connecting, finding, running
@@ -26,6 +27,8 @@ from debug_mcp_registry.errors import UserError
 
 _ELSEWHERE = [f"{finding.MASON}/packages/js-debug-adapter/{release.ENTRY}"]
 DEFAULT_PORT = 9229
+# An inspector stays open after a detach, and a second signal does not say on which port.
+_opened: dict[psutil.Process, int] = {}
 
 
 class JsDebug(finding.Installed):
@@ -64,6 +67,8 @@ class JsDebug(finding.Installed):
         if argv[0].endswith(JsDialect.suffixes):
             argv.insert(0, finding.require("node", target.env))
         skipped = ["<node_internals>/**", *(["**/node_modules/**"] if target.just_my_code else [])]
+        if isinstance(target, Launch) and target.test:
+            skipped = []  # a failed assertion is thrown in a library, and would be skipped with it
         arguments: Json = {
             "type": "pwa-node",
             "request": "launch" if isinstance(target, Launch) else "attach",
@@ -71,10 +76,14 @@ class JsDebug(finding.Installed):
             "cwd": str(target.cwd),
             "__workspaceFolder": str(stage.folders[0]),
             "skipFiles": skipped,
+            # With it, a pause inside Node crawls towards the user's code at 44 ms a statement.
+            "smartStep": False,
             "resolveSourceMapLocations": ["**", "!**/node_modules/**"],
         }
         if isinstance(target, Launch):
             arguments |= launch_arguments(target)
+            if target.stop_on_entry and stage.dialect(JsDialect).entry_point():
+                arguments["stopOnEntry"] = False
         else:
             arguments |= await _attach_arguments(target)
         address = connecting.private_address(stage)
@@ -86,6 +95,10 @@ class JsDebug(finding.Installed):
         root = _Root(stage, target, address)
         opening = await root.start(Opening.of(stream, target, arguments | target.adapter_config))
         if isinstance(target, Attach):
+            if target.pid:
+                stage.note(
+                    f"Node's inspector stays open on port {arguments['port']} until it exits"
+                )
             return replace(opening, endpoint=f"{target.host}:{arguments['port']}")
         return opening
 
@@ -177,7 +190,7 @@ async def _open_inspector(pid: int) -> int:
         raise UserError(f"pid {pid} cannot be asked to open a Node.js inspector. Attach by port.")
     before = connecting.listening_ports(process)
     options = re.findall(r"--inspect[a-z-]*=(?:\S*:)?(\d+)", " ".join(process.cmdline()))
-    if (port := int(options[-1]) if options else DEFAULT_PORT) in before:
+    if (port := _opened.get(process, int(options[-1]) if options else DEFAULT_PORT)) in before:
         return port
     try:
         os.kill(pid, signal.SIGUSR1)
@@ -186,7 +199,10 @@ async def _open_inspector(pid: int) -> int:
     with anyio.move_on_after(5):
         while not (opened := connecting.listening_ports(process) - before):  # noqa: ASYNC110
             await anyio.sleep(connecting.POLL_SECONDS)
-        return opened.pop()
+        for gone in [other for other in _opened if not other.is_running()]:
+            del _opened[gone]
+        _opened[process] = opened.pop()
+        return _opened[process]
     raise UserError(
         f"pid {pid} did not open its inspector: its port (9229 unless set) may be taken. "
         "If the inspector is already open, attach by its port."

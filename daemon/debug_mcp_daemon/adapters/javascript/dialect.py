@@ -2,32 +2,41 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters.definitions import find_definition
+from debug_mcp_daemon.adapters.javascript import syntax
 from debug_mcp_daemon.adapters.stepping import CarriedValues, SteppingDialect
 from debug_mcp_daemon.debugging.backend import Link
 from debug_mcp_daemon.debugging.breakpoints import LOG_MARK, Breakpoint, log_mark, split_message
 from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS
-from debug_mcp_daemon.debugging.model import RETURNED, Frame, Raised
+from debug_mcp_daemon.debugging.model import RETURNED, Frame, Raised, Value
 from debug_mcp_daemon.debugging.source import lines_or_none
 from debug_mcp_daemon.debugging.target import Launch
 
 # How many statements a step out walks, in the hope of seeing the return value.
 MAX_WALK = 12
-_FAILED_ASSERTION = (
+# A failed assertion, or an error that the user's own code made.
+_MAY_FAIL_A_TEST = (
     "error?.code === 'ERR_ASSERTION' || /Assertion/.test(error?.name) || !!error?.matcherResult"
+    r" || /^(?!.*(node_modules|node:)).*:\d+/.test(/\n\s+at (.*)/.exec(error?.stack)?.[1])"
 )
-_MODIFIERS = r"(?:(?:export|default|async|static|get|set|public|private|protected|override)\s+)*"
+# The description of `this`, where that is no class's name.
+_RECEIVER = re.compile(r"^(global|Object|.*\{)\.")
+_EXPECTS_ERRORS = re.compile(r"throws|toThrow|rejects|getActual|waitForActual", re.IGNORECASE)
 
 
 class _Values(CarriedValues):
     # A closure without a name is the module's, which is mostly imports.
     local_scopes = re.compile(r"local|block|catch|closure \(", re.IGNORECASE)
     error_noise = re.compile(r"^Uncaught |\n\s+at .*")
+
+    async def locals(self, frame: Frame) -> list[Value]:
+        # Where a pause finds an idle program: Node's own, which say nothing about it.
+        return await super().locals(frame) if frame.path else []
 
     def tidy(self, raw: Json) -> Json | None:
         name, text, kind = raw["name"], raw.get("value") or "", raw.get("type")
@@ -51,13 +60,12 @@ class _Values(CarriedValues):
                 "value": text[counted.end() :].replace("…]", "...]"),
                 "indexedVariables": int(counted[1]),
             }
-        return tidied | {"type": None if kind == text else kind}
+        return tidied | {"value": text.replace("\n", "\\n"), "type": None if kind == text else kind}
 
 
 class JsDialect(SteppingDialect):
     suffixes = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
     library_paths = re.compile("/node_modules/")
-    enters_libraries = False
     clutter = re.compile(
         rb"(Debugger attached\.|Waiting for the debugger to disconnect\.\.\."
         rb"|Debugger ending on ws:.*|For help, see: https://nodejs\.org/\S*)\r?\n"
@@ -68,17 +76,24 @@ class JsDialect(SteppingDialect):
         self.values = _Values(self)
         self._leaving: list[Frame] | None = None
 
+    @property
+    def _stops_at_failures(self) -> bool:
+        launch = self.target
+        is_test = isinstance(launch, Launch) and launch.test
+        return bool(is_test and launch and launch.break_on_exceptions == "uncaught")
+
+    def entry_point(self) -> Breakpoint | None:
+        # Its own is the first place in the file, which may be inside a function.
+        program = self.target and self.target.program
+        line = syntax.first_statement(lines_or_none(program))
+        return Breakpoint(path=program, line=line) if line else None
+
     async def request(
         self, command: str, arguments: Json | None = None, seconds: float = REQUEST_SECONDS
     ) -> Json:
-        is_test = isinstance(self.target, Launch) and self.target.test
-        if (
-            command == "setExceptionBreakpoints"
-            and is_test
-            and arguments == {"filters": ["uncaught"]}
-        ):
+        if command == "setExceptionBreakpoints" and self._stops_at_failures:
             # The runner catches a test's failure.
-            failures = {"filterId": "all", "condition": _FAILED_ASSERTION}
+            failures = {"filterId": "all", "condition": _MAY_FAIL_A_TEST}
             arguments = {"filters": ["uncaught"], "filterOptions": [failures]}
         body = await super().request(command, arguments, seconds)
         if command == "setBreakpoints":
@@ -107,15 +122,19 @@ class JsDialect(SteppingDialect):
         return {"condition": f"(({breakpoint.condition or 'true'}) && {log}, false)"}
 
     def find_function(self, name: str) -> tuple[Path, int] | None:
-        return find_definition(name, self.target, self.suffixes, _definitions)
+        return find_definition(name, self.target, self.suffixes, syntax.definitions)
 
     def frame(self, raw: Json) -> Frame | None:
         frame = None if raw.get("presentationHint") == "label" else super().frame(raw)
-        return frame and replace(frame, function=re.sub(r"^(global|Object)\.", "", frame.function))
+        return frame and replace(frame, function=_RECEIVER.sub("", frame.function))
 
     async def exception(self, stopped: Json, frames: Sequence[Frame]) -> Raised | None:
         info = await self.request("exceptionInfo", {"threadId": stopped["threadId"]})
         text = re.sub(r"\n\s+at .*", "", info.get("exceptionId") or stopped.get("text") or "")
+        if self._stops_at_failures and _is_expected(frames):
+            return None
+        if misspelt := re.match(r"(.*:\d+)\n.*\n.*\n+SyntaxError: (.*)", text):
+            return Raised("SyntaxError", f"{misspelt[2]} at {misspelt[1]}")
         if named := re.match(r"([\w$]+)(?: \[\w+\])?: (.*)", text, re.DOTALL):
             return Raised(named[1], " ".join(named[2].split()))
         return Raised("exception", text)
@@ -137,29 +156,11 @@ class JsDialect(SteppingDialect):
         return "next"
 
 
-def _definitions(lines: Sequence[str], name: str) -> Iterator[tuple[int, int]]:
-    name = re.escape(name)
-    start = re.compile(
-        rf"\s*{_MODIFIERS}(?:function\b[\s*]*{name}\s*[(<]"
-        rf"|(?:(?:const|let|var)\s+|[\w$.]+\.)?{name}\s*(?::[^=]+)?[=:]\s*(?:async\s*)?"
-        rf"(?:function\b|(?:<.*>)?\((?:[^()]*\)[^()]*=>|$)|[\w$]+\s*=>)"
-        rf"|\*?{name}\s*(?:<.*>)?\([^()'\"`]*\)\s*(?::[^=;]+)?\{{)"
+def _is_expected(frames: Sequence[Frame]) -> bool:
+    """Whether the test itself will catch what was thrown, or the runner is only passing it on."""
+    return all(frame.library for frame in frames) or any(
+        _EXPECTS_ERRORS.search(frame.function)
+        if frame.library
+        else syntax.is_in_try(lines_or_none(frame.path), frame.line)
+        for frame in frames
     )
-    for index, line in enumerate(lines):
-        if len(line) > 500 or not start.match(line):
-            continue
-        # The body starts after the parameters, which may take several lines.
-        for last in range(index, min(index + 20, len(lines))):
-            code = re.sub(r"\s*//.*", "", lines[last]).rstrip()
-            head = "".join(lines[index:last]) + code
-            if head.count("(") > head.count(")"):
-                continue
-            if code.endswith(("{", "=>")):
-                yield index, last + 2
-            elif (
-                "function" in head.partition("(")[0].split()[:3]
-                and code.endswith("}")
-                and "=" not in head.partition("(")[0]
-            ):
-                yield index, last + 1
-            break

@@ -14,10 +14,12 @@ from debug_mcp_daemon.adapters.adapter import Opening
 from debug_mcp_daemon.adapters.finding import Installed, existing_program, on_path
 from debug_mcp_daemon.adapters.native import building
 from debug_mcp_daemon.adapters.stage import Stage
+from debug_mcp_daemon.debugging import valuepath
+from debug_mcp_daemon.debugging.backend import Link
 from debug_mcp_daemon.debugging.dialect import MAX_FRAMES, Dialect
-from debug_mcp_daemon.debugging.model import Frame, Raised
+from debug_mcp_daemon.debugging.model import Frame, Raised, Value
 from debug_mcp_daemon.debugging.target import Attach, ExceptionMode, Launch
-from debug_mcp_daemon.debugging.values import DapValues
+from debug_mcp_daemon.debugging.values import DapValues, Query, UnknownName
 from debug_mcp_registry.errors import UserError
 
 # Programs get these in the ordinary course of things, and both debuggers would stop at each.
@@ -33,6 +35,7 @@ _UNCAUGHT = re.compile(
     re.MULTILINE,
 )
 SIGNAL = re.compile(r"(SIG[A-Z0-9]+|EXC_[A-Z_]+):? ?(.*)")
+_SIZE = re.compile(r"\.(size|len)\(\)$")
 _ASSERTION = re.compile(r"Assertion.*failed.*")
 _TYPE_NOISE = re.compile(
     r"\b(?:std|core|alloc)::(?:[a-z_]+::)+(?=[A-Z])|(?<=std::)__(?:cxx11|1)::"
@@ -53,6 +56,27 @@ class NativeValues(DapValues):
         kind = _TYPE_NOISE.sub("", raw.get("type") or "").replace("basic_string<char>", "string")
         return raw | {"type": kind}
 
+    async def evaluate(
+        self, frame: Frame | None, expression: str, context: str | None = None
+    ) -> Value:
+        try:
+            return await super().evaluate(frame, expression, context)
+        except UserError as error:
+            # A container's methods are often not in the binary, but its formatter knows as much.
+            path = _SIZE.sub("", expression)
+            with suppress(UserError):
+                if (
+                    frame
+                    and not isinstance(error, UnknownName)
+                    and (steps := valuepath.parse(path))
+                ):
+                    value = await self.read(frame, Query(path=steps, depth=0))
+                    if path == expression:
+                        return value
+                    if value.length is not None:
+                        return Value(expression, str(value.length))
+            raise
+
 
 class NativeDialect(Dialect):
     suffixes = (
@@ -66,7 +90,35 @@ class NativeDialect(Dialect):
     previous_instruction = ""
     # The binary's name, if it is a Rust program.
     crate: str | None = None
-    _at_watchpoint: int | None = None
+
+    def __init__(self, link: Link) -> None:
+        super().__init__(link)
+        self._at_watchpoint: int | None = None
+        # For each watchpoint: an expression that reads it in any frame, and its last value.
+        self._watched: dict[str, tuple[str, str]] = {}
+
+    async def watchpoint(self, variable: str, frame: Frame) -> str:
+        data_id = await self.watch_address_of(variable, frame)
+        with suppress(UserError):
+            arguments = {"expression": f"&({variable})", "frameId": frame.id, "context": "watch"}
+            pointer = await self.request("evaluate", arguments)
+            kind, address = pointer.get("type") or "", re.findall("0x[0-9a-f]+", pointer["result"])
+            if address:
+                is_rust = kind.startswith("*")
+                reader = f"*({address[0]} as {kind})" if is_rust else f"*({kind}) {address[0]}"
+                self._watched[data_id] = reader, (await self.values.evaluate(frame, reader)).value
+        return data_id
+
+    async def watch_address_of(self, variable: str, frame: Frame) -> str:
+        return await super().watchpoint(variable, frame)
+
+    async def watched_change(self, data_id: str, frame: Frame) -> tuple[str, str] | None:
+        with suppress(UserError, KeyError):
+            reader, old = self._watched[data_id]
+            new = (await self.values.evaluate(frame, reader)).value
+            self._watched[data_id] = reader, new
+            return old, new
+        return None
 
     def event(self, name: str, body: Json) -> tuple[str, Json] | None:
         if name == "stopped":

@@ -29,7 +29,6 @@ from debug_mcp_registry.errors import UserError
 
 FIRST_WITH_DAP = 14
 _ADDRESS = re.compile("0x[0-9a-f]+")
-_WATCHED = re.compile("(Old|New) value = ")
 _PASS_ON = """/bin/sh -c 'exec "$0" "$@"'"""
 # The printers of libstdc++, for a GDB that was not built for this system and misses them.
 _LOAD_STL_PRINTERS = """
@@ -95,15 +94,15 @@ class GdbDialect(NativeDialect):
             self._stack_requests.append(arguments)
         if command != "setDataBreakpoints" or self.link.shared:
             return await super().request(command, arguments, seconds)
-        # GDB has watchpoints only as commands. `watchpoint` has already made these.
+        # GDB has watchpoints only as commands. `watch_address_of` has already made these.
         wanted = [entry["dataId"] for entry in (arguments or {})["breakpoints"]]
         for number in self._watchpoints:
             await self.command(f"{'enable' if number in wanted else 'disable'} {number}")
         return {"breakpoints": [{"id": int(number), "verified": True} for number in wanted]}
 
-    async def watchpoint(self, variable: str, frame: Frame) -> str:
+    async def watch_address_of(self, variable: str, frame: Frame) -> str:
         if self.link.shared:
-            return await super().watchpoint(variable, frame)
+            return await super().watch_address_of(variable, frame)
         said = await self.command(f"watch -location {' '.join(variable.split())}", frame)
         if not (number := re.search(r"atchpoint (\d+)", said)):
             raise UserError(f"{variable} cannot be watched: {said}")
@@ -115,7 +114,7 @@ class GdbDialect(NativeDialect):
             return super().event(name, body)
         # Its own chatter comes as stdout. A call in an expression looks like a run and a stop.
         is_chatter = (name, body.get("category")) == ("output", "stdout")
-        if (is_chatter and not _WATCHED.match(body["output"])) or name == "continued":
+        if is_chatter or name == "continued":
             return None
         if name == "stopped":
             reason = body.get("reason") or ""

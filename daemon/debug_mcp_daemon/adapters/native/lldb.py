@@ -17,6 +17,7 @@ from debug_mcp_daemon.adapters.native.common import (
 )
 from debug_mcp_daemon.adapters.stage import Stage, signal_name
 from debug_mcp_daemon.debugging.backend import Link
+from debug_mcp_daemon.debugging.breakpoints import Breakpoint
 from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS
 from debug_mcp_daemon.debugging.model import RETURNED, Thread
 from debug_mcp_daemon.debugging.target import Attach, Launch
@@ -32,6 +33,7 @@ _CHATTER = re.compile(
     r"Process \d+ exited with|(error|warning): .*(DW_|DWARF)|(warning: )?This version of LLDB"
     r"|\s*Watchpoint \d+ hit|(old|new) value: |\s*\Z"
 )
+_MAP = re.compile(r"(const |&(mut )?)?(std::\w*map|\w+Map)<")
 _PACKET_HISTORY = "process plugin packet history"
 # A line with a Rust macro has several locations in one function, and would stop at each.
 _ONE_LOCATION_EACH = """
@@ -56,6 +58,16 @@ class _Values(NativeValues):
             return None
         name = RETURNED if raw["name"] == "(Return Value)" else raw["name"]
         return super().tidy(raw | {"name": name})
+
+    async def children(self, parent: Json, start: int = 0, count: int | None = None) -> list[Json]:
+        children = await super().children(parent, start, count)
+        if not (count and _MAP.match(parent.get("type") or "")):
+            return children
+        # A map's entries come as numbered pairs.
+        for index, entry in enumerate(children[:count]):
+            if len(pair := await super().children(entry)) == 2 and pair[0]["value"]:
+                children[index] = pair[1] | {"name": f"[{pair[0]['value']}]"}
+        return children
 
 
 class LldbDialect(NativeDialect):
@@ -95,8 +107,8 @@ class LldbDialect(NativeDialect):
                 return {"signal": signal_name(-self._exit_code)}
         return None
 
-    def entry_function(self) -> str | None:
-        return f"{self.crate}::main" if self.crate else "main"
+    def entry_point(self) -> Breakpoint | None:
+        return Breakpoint(function=f"{self.crate}::main" if self.crate else "main")
 
     def event(self, name: str, body: Json) -> tuple[str, Json] | None:
         description = body.get("description") or ""

@@ -78,7 +78,7 @@ class DapLink(Link):
                 await self._until_over(connection)
                 self._tasks.cancel_scope.cancel()
         except* UserError:
-            session.output.write_bytes(self._stage.last_words)
+            self._stage.write_output(self._stage.last_words)
             raise
         finally:
             if self._left_running:
@@ -128,7 +128,8 @@ class DapLink(Link):
             await anyio.sleep(LATE_EXIT_SECONDS)  # for its last words
             raise UserError(f"{self.adapter} closed its connection as it started.") from None
         except UserError as error:
-            raise UserError(f"{error}{running.ptrace_advice() if traced else ''}") from None
+            advice = running.ptrace_advice() if traced else ""
+            raise UserError(self.dialect.explain(str(error)) + advice) from None
 
     async def _start(self) -> Connection:
         if self.target:
