@@ -50,33 +50,38 @@ class Language:
         return {"program": self.program or self.source, **named}
 
 
-_BASIC = frozenset({"function", "return value", "input"})
+_BASIC = frozenset({"function", "return value", "crash"})
 _NATIVE = _BASIC | {"watchpoint"}
+_TESTED = _BASIC | {"test"}
 _CC = ("gcc", "-g", "story.c", "-o", "story")
 _TSC = ("tsc", "--sourceMap", "--target", "es2020", "--outDir", "dist", "story.ts")
 
 LANGUAGES = {
-    "python": Language("Python", "debugpy", "story.py", _BASIC),
+    "python": Language("Python", "debugpy", "story.py", _TESTED),
     "c-lldb": Language("C", "lldb", "story.c", _NATIVE, _CC, "story"),
     "c-gdb": Language("C", "gdb", "story.c", _NATIVE, _CC, "story", second_choice=True),
     "cpp-lldb": Language("C++", "lldb", "story.cpp", _NATIVE),
     "cpp-gdb": Language("C++", "gdb", "story.cpp", _NATIVE, second_choice=True),
-    "rust-lldb": Language("Rust", "lldb", "story.rs", _NATIVE),
-    "rust-gdb": Language("Rust", "gdb", "story.rs", _NATIVE, second_choice=True),
-    "go": Language("Go", "delve", "story.go", _BASIC),
-    "javascript": Language("JavaScript", "js-debug", "story.js", _BASIC),
+    "rust-lldb": Language("Rust", "lldb", "story.rs", _NATIVE | _TESTED),
+    "rust-gdb": Language("Rust", "gdb", "story.rs", _NATIVE | _TESTED, second_choice=True),
+    "go": Language("Go", "delve", "story.go", _TESTED),
+    "javascript": Language("JavaScript", "js-debug", "story.js", _TESTED),
     "typescript": Language("TypeScript", "js-debug", "story.ts", _BASIC, _TSC, "dist/story.js"),
     "ruby": Language("Ruby", "rdbg", "story.rb", _BASIC),
     "bash": Language(
         "Bash",
         "bash",
         "story.sh",
-        frozenset({"function", "input"}),
+        frozenset({"function"}),
         condition="$((price == 5))",
         sum="$((price + 100))",
     ),
-    "daslang": Language("daslang", "daslang", "story.das", frozenset({"watchpoint", "input"})),
+    "daslang": Language("daslang", "daslang", "story.das", frozenset({"watchpoint"})),
 }
+
+
+def having(feature):
+    return [name for name, language in LANGUAGES.items() if feature in language.features]
 
 
 def tell(agent, language, **start):

@@ -18,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from debug_mcp.terminal import download_progress
     from debug_mcp_daemon.adapters import catalog
     from debug_mcp_daemon.adapters.javascript import release
     from debug_mcp_daemon.workspace.settings import SettingsSource
@@ -27,7 +28,9 @@ def run(arguments: Namespace) -> int:
             raise UserError(
                 "Only js-debug is installed this way. `debug-mcp adapters` covers the rest."
             )
-        script = release.install(arguments.url or release.URL, arguments.sha256 or release.SHA256)
+        url, sha256 = arguments.url or release.URL, arguments.sha256 or release.SHA256
+        with download_progress() as report:
+            script = release.install(url, sha256, report)
         print(f"Installed {script}")
         return 0
     settings = SettingsSource(find_root(Path.cwd())).current()

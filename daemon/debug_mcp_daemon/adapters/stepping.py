@@ -3,7 +3,7 @@
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.debugging.backend import Link
 from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS, Dialect
-from debug_mcp_daemon.debugging.model import RETURNED, Frame, Value
+from debug_mcp_daemon.debugging.model import RETURNED, Frame, Value, first_user_frame
 from debug_mcp_daemon.debugging.values import DapValues
 
 MAX_HIDDEN_STEPS = 100
@@ -33,7 +33,8 @@ class SteppingDialect(Dialect):
         self._asked: str | None = None
         self._in_libraries = False
         self._hidden_steps = 0
-        self._came_back = False
+        # The user's frame, from which this step went into a library.
+        self._caller: Frame | None = None
 
     async def step_in_libraries(self, enabled: bool) -> None:
         self._in_libraries = enabled
@@ -42,7 +43,7 @@ class SteppingDialect(Dialect):
         self, command: str, arguments: Json | None = None, seconds: float = REQUEST_SECONDS
     ) -> Json:
         if command in ("continue", "pause", "next", "stepIn", "stepOut") and not self.link.shared:
-            self._asked, self._hidden_steps, self._came_back = command, 0, False
+            self._asked, self._hidden_steps, self._caller = command, 0, None
             if command == "stepOut":
                 command = await self.begin_step_out((arguments or {})["threadId"])
         return await super().request(command, arguments, seconds)
@@ -65,10 +66,10 @@ class SteppingDialect(Dialect):
         if self._asked == "stepOut":
             command = await self.finish_step_out(frames, self._hidden_steps)
         elif frames[0].library and not all(frame.library for frame in frames):
-            command, self._came_back = "stepOut", True
+            command, self._caller = "stepOut", frames[first_user_frame(frames)]
         else:
             # Back in the middle of the line, which may yet call something of the user's.
-            command, self._came_back = "stepIn" if self._came_back else None, False
+            command, self._caller = "stepIn" if frames[0] == self._caller else None, None
         if command and self._asked != "pause":
             await super().request(command, {"threadId": thread})
             return True

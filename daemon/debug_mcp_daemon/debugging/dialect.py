@@ -210,6 +210,10 @@ class Dialect:
             )
         return str(info["dataId"])
 
+    async def outlived_its_variable(self, data_id: str) -> bool:
+        """Whether the watched address has since been given to something else."""
+        return False
+
     async def watched_change(self, data_id: str, frame: Frame) -> tuple[str, str] | None:
         """A watched value before and after the write that has just stopped the program."""
         return None

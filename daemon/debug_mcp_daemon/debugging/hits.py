@@ -22,6 +22,9 @@ class Hits:
     async def stops(self, placement: Placement, frame: Frame | None) -> bool:
         change = None
         if placement.data_id and frame:
+            if await self._dialect.outlived_its_variable(placement.data_id):
+                placement.unplaceable, placement.error = True, "it ended with its function"
+                return False
             change = await self._dialect.watched_change(placement.data_id, frame)
         stops = await self._apply_options(placement, frame)
         if stops and change:

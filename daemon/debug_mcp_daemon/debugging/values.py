@@ -76,6 +76,14 @@ class DapValues(Values):
         """A DAP variable as the specification means it, or None for the debugger's clutter."""
         return raw
 
+    def is_keyed(self, raw: Json) -> bool:
+        """Whether its children are paged by position but named by key, which may be a number."""
+        return False
+
+    def preview(self, opened: Value, width: int) -> str:
+        """One line for an opaque value, from its children."""
+        return _preview(opened, width)
+
     async def scopes(self, frame: Frame) -> list[str]:
         return [scope["name"] for scope in await self._scopes(frame)]
 
@@ -164,13 +172,17 @@ class DapValues(Values):
         raw = _pick(known, root, "this frame")
         for taken, step in enumerate(steps, start=1):
             key, owner = valuepath.bare(step), valuepath.join(*query.path[:taken])
-            if key.isdecimal() and (total := raw.get("indexedVariables")):
+            total = raw.get("indexedVariables") or 0
+            if key.isdecimal() and total and not self.is_keyed(raw):
                 page = await self.children(raw, int(key), 1)
                 if not page:
                     raise UserError(f"{owner} has {total} items, so no {step}.")
                 raw = page[0]
             else:
-                raw = _pick(await self.children(raw, 0, MAX_LOCALS), step, owner)
+                children = await self.children(raw, 0, MAX_LOCALS)
+                if total > MAX_LOCALS and self.is_keyed(raw):
+                    owner = f"{owner}, in its first {MAX_LOCALS} items,"
+                raw = _pick(children, step, owner)
         return raw
 
     async def _value(
@@ -192,7 +204,7 @@ class DapValues(Values):
                 PREVIEW_ITEMS // 2 if budget.nesting < 2 else 0, nesting=budget.nesting + 1
             )
             await self._fill(value, children, value.length, Query(count=PREVIEW_ITEMS), inner)
-            value.value = _preview(value, width) or text or "{}"
+            value.value = self.preview(value, width) or text or "{}"
             if not budget.keeps_parts:
                 value.children = value.more = value.next = None
         else:

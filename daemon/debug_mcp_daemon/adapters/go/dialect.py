@@ -18,12 +18,13 @@ from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS
 from debug_mcp_daemon.debugging.model import Frame, Raised, Thread
 from debug_mcp_daemon.debugging.source import lines_or_none
 from debug_mcp_daemon.debugging.target import ExceptionMode, Launch
+from debug_mcp_daemon.debugging.values import Query
 from debug_mcp_registry.errors import UserError
 
 _TEST_FAILS = "testing.(*common).Fail"
 _PANICS = "runtime.gopanic"
 _EXITED = re.compile(r"Process \d+ has exited with status (-?\d+)")
-_CHATTER = re.compile(r"Type 'dlv help'|Building |Detaching|Process \d+ has exited")
+_CHATTER = re.compile(r"Type 'dlv help'|Building |Detaching|Closing client|Process \d+ has exited")
 # Around a logpoint's line, and around the compiler's errors.
 _WRAPPING = re.compile(r"^> \[Go \d+\]: (?=<<)|^Build Error: .*\n(# .*\n)?| \(exit status 1\)$")
 
@@ -97,20 +98,25 @@ class GoDialect(SteppingDialect):
 
     def frame(self, raw: Json) -> Frame | None:
         frame = super().frame(raw)
+        if frame and re.search(r"\.(go|defer)wrap\d+$", frame.function):
+            return replace(frame, library=True)  # the compiler's own
         if frame and frame.path and _is_standard_library(frame.path.parent):
             return replace(frame, library=not self.target or self.target.just_my_code)
         return frame
 
     async def threads(self) -> list[Thread]:
         # A name such as `* [Go 1] main.main (Thread 77)` only repeats the id and the stack.
-        return [replace(thread, name="goroutine") for thread in await super().threads()]
+        return [replace(thread, name="") for thread in await super().threads()]
 
     async def exception(self, stopped: Json, frames: Sequence[Frame]) -> Raised | None:
         functions = [frame.function for frame in frames]
         if self.is_core:
             return Raised("core dump")
         if functions[:1] == [_PANICS]:
-            return Raised("panic", (await self.values.evaluate(frames[0], "e")).value.strip('"'))
+            # It cannot read an interface in registers until it has read one in memory.
+            with suppress(UserError):
+                await self.values.evaluate(frames[0], "runtime.overflowError")
+            return Raised("panic", await self._readable(frames[0], "e"))
         if functions[:1] == [_TEST_FAILS]:
             # A failure is passed on to the parent test, and a panic is about to be raised again.
             if functions[1:2] == [_TEST_FAILS] or _PANICS in functions:
@@ -120,7 +126,17 @@ class GoDialect(SteppingDialect):
             return Raised("test failed", said[-1] if said and explained else "")
         if self.target and self.target.break_on_exceptions == "none":
             return None
-        return Raised(stopped.get("description") or "panic", (stopped.get("text") or "").strip('"'))
+        # Of a panic that was recovered and raised again, only the first has been put into words.
+        text = stopped.get("text") or await self._readable(frames[0], "msgs.link.arg", "msgs.arg")
+        return Raised(stopped.get("description") or "panic", text.strip('"'))
+
+    async def _readable(self, frame: Frame, *paths: str) -> str:
+        for path in paths:
+            with suppress(UserError):
+                value = await self.values.read(frame, Query(path=path.split("."), depth=0))
+                if "unreadable" not in value.value:
+                    return value.value.strip('"')
+        return ""
 
     async def begin_step_out(self, thread: int) -> str:
         frames = await self.stack(thread)

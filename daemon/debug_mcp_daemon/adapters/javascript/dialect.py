@@ -84,7 +84,7 @@ class JsDialect(SteppingDialect):
 
     def entry_point(self) -> Breakpoint | None:
         # Its own is the first place in the file, which may be inside a function.
-        program = self.target and self.target.program
+        program = self.target.program if self.target else None
         line = syntax.first_statement(lines_or_none(program))
         return Breakpoint(path=program, line=line) if line else None
 

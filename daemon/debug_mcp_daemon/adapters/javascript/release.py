@@ -6,6 +6,7 @@ import shutil
 import tarfile
 import tempfile
 import urllib.request
+from collections.abc import Callable
 from http.client import HTTPException
 from pathlib import Path
 
@@ -21,14 +22,17 @@ SHA256 = "31eb1bd9792f62c32f7c22b66ce612e2e54a7664201a2d80bdb49cc4bf4ca925"
 ENTRY = "js-debug/src/dapDebugServer.js"
 MAX_BYTES = 64 << 20
 
+# Takes the bytes so far, and the total if it is known.
+Progress = Callable[[int, int | None], None]
+
 
 def folder() -> Path:
     return adapters_dir() / "js-debug"
 
 
-def install(url: str = URL, sha256: str = SHA256) -> Path:
+def install(url: str, sha256: str, report: Progress) -> Path:
     """Gives the server's script. What was installed before stays until the new copy is whole."""
-    archive = _download(url)
+    archive = _download(url, report)
     if (digest := hashlib.sha256(archive).hexdigest()) != sha256.lower():
         raise UserError(f"{url} has sha256 {digest}, not {sha256}. Nothing was installed.")
     with tempfile.TemporaryDirectory(dir=make_private_dir(adapters_dir())) as scratch:
@@ -47,10 +51,14 @@ def install(url: str = URL, sha256: str = SHA256) -> Path:
     return folder() / ENTRY
 
 
-def _download(url: str) -> bytes:
+def _download(url: str, report: Progress) -> bytearray:
+    archive = bytearray()
     try:
         with urllib.request.urlopen(url, timeout=30) as response:
-            archive: bytes = response.read(MAX_BYTES + 1)
+            length = response.headers.get("Content-Length", "")
+            while len(archive) <= MAX_BYTES and (piece := response.read(1 << 16)):
+                archive += piece
+                report(len(archive), int(length) if length.isdecimal() else None)
     except (OSError, ValueError, HTTPException) as error:
         raise UserError(
             f"Cannot download {url}: {getattr(error, 'reason', error)}. "

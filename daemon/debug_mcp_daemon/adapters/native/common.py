@@ -13,6 +13,7 @@ from debug_mcp_daemon.adapters import binaries
 from debug_mcp_daemon.adapters.adapter import Opening
 from debug_mcp_daemon.adapters.finding import Installed, existing_program, on_path
 from debug_mcp_daemon.adapters.native import building
+from debug_mcp_daemon.adapters.native.watching import Watched
 from debug_mcp_daemon.adapters.stage import Stage
 from debug_mcp_daemon.debugging import valuepath
 from debug_mcp_daemon.debugging.backend import Link
@@ -35,6 +36,7 @@ _UNCAUGHT = re.compile(
     re.MULTILINE,
 )
 SIGNAL = re.compile(r"(SIG[A-Z0-9]+|EXC_[A-Z_]+):? ?(.*)")
+EMPTY = "size=0"
 _SIZE = re.compile(r"\.(size|len)\(\)$")
 _ASSERTION = re.compile(r"Assertion.*failed.*")
 _TYPE_NOISE = re.compile(
@@ -54,7 +56,15 @@ class NativeValues(DapValues):
         elif text.startswith('"'):
             raw |= {"variablesReference": 0, "indexedVariables": 0}
         kind = _TYPE_NOISE.sub("", raw.get("type") or "").replace("basic_string<char>", "string")
-        return raw | {"type": kind}
+        return raw | {"type": re.sub(r".*>::(?=size_type$)| (?=>)", "", kind)}
+
+    def preview(self, opened: Value, width: int) -> str:
+        match opened.children:
+            case [only] if only.name in ("[contained value]", "get()"):
+                return only.value
+            case [only] if only.name[0].isupper() and re.match(r"\(|\{\}", only.value):
+                return only.name + only.value.removeprefix("{}")  # a variant of a Rust enum
+        return super().preview(opened, width)
 
     async def evaluate(
         self, frame: Frame | None, expression: str, context: str | None = None
@@ -73,8 +83,8 @@ class NativeValues(DapValues):
                     value = await self.read(frame, Query(path=steps, depth=0))
                     if path == expression:
                         return value
-                    if value.length is not None:
-                        return Value(expression, str(value.length))
+                    if value.length or value.value == EMPTY:
+                        return Value(expression, str(value.length or 0))
             raise
 
 
@@ -93,38 +103,34 @@ class NativeDialect(Dialect):
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)
-        self._at_watchpoint: int | None = None
-        # For each watchpoint: an expression that reads it in any frame, and its last value.
-        self._watched: dict[str, tuple[str, str]] = {}
+        self._thread = 0
+        self._at_watchpoint = False
+        self._watched: dict[str, Watched] = {}
+
+    def event(self, name: str, body: Json) -> tuple[str, Json] | None:
+        if name == "stopped":
+            self._thread = body.get("threadId") or 0
+            self._at_watchpoint = body.get("reason") == "data breakpoint"
+        return super().event(name, body)
 
     async def watchpoint(self, variable: str, frame: Frame) -> str:
         data_id = await self.watch_address_of(variable, frame)
         with suppress(UserError):
-            arguments = {"expression": f"&({variable})", "frameId": frame.id, "context": "watch"}
-            pointer = await self.request("evaluate", arguments)
-            kind, address = pointer.get("type") or "", re.findall("0x[0-9a-f]+", pointer["result"])
-            if address:
-                is_rust = kind.startswith("*")
-                reader = f"*({address[0]} as {kind})" if is_rust else f"*({kind}) {address[0]}"
-                self._watched[data_id] = reader, (await self.values.evaluate(frame, reader)).value
+            self._watched[data_id] = await Watched.of(self, variable, self._thread, frame)
         return data_id
 
     async def watch_address_of(self, variable: str, frame: Frame) -> str:
         return await super().watchpoint(variable, frame)
 
+    async def outlived_its_variable(self, data_id: str) -> bool:
+        with suppress(UserError, KeyError):
+            return await self._watched[data_id].is_gone(self, self._thread)
+        return False
+
     async def watched_change(self, data_id: str, frame: Frame) -> tuple[str, str] | None:
         with suppress(UserError, KeyError):
-            reader, old = self._watched[data_id]
-            new = (await self.values.evaluate(frame, reader)).value
-            self._watched[data_id] = reader, new
-            return old, new
+            return await self._watched[data_id].change(self, frame)
         return None
-
-    def event(self, name: str, body: Json) -> tuple[str, Json] | None:
-        if name == "stopped":
-            is_watchpoint = body.get("reason") == "data breakpoint"
-            self._at_watchpoint = body.get("threadId") if is_watchpoint else None
-        return super().event(name, body)
 
     async def command(self, line: str, frame: Frame | None = None) -> str:
         """What one of the debugger's own commands prints."""
@@ -134,7 +140,7 @@ class NativeDialect(Dialect):
 
     async def stack(self, thread: int, levels: int = MAX_FRAMES) -> list[Frame]:
         frames = await super().stack(thread, levels)
-        if thread == self._at_watchpoint and frames and (path := frames[0].path):
+        if self._at_watchpoint and thread == self._thread and frames and (path := frames[0].path):
             # The processor stops after the write, which may be on the next line by then.
             with suppress(UserError):
                 said = await self.command(self.previous_instruction, frames[0])

@@ -14,6 +14,7 @@ from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters import connecting, finding
 from debug_mcp_daemon.adapters.adapter import Opening
 from debug_mcp_daemon.adapters.native.common import (
+    EMPTY,
     HARMLESS_SIGNALS,
     LIBRARY_FUNCTIONS,
     NativeAdapter,
@@ -29,6 +30,7 @@ from debug_mcp_registry.errors import UserError
 
 FIRST_WITH_DAP = 14
 _ADDRESS = re.compile("0x[0-9a-f]+")
+_IS_EMPTY = re.compile(r"std::[\w:]+ (of length|with) 0\b|\w+\(size=0\)")
 _PASS_ON = """/bin/sh -c 'exec "$0" "$@"'"""
 # The printers of libstdc++, for a GDB that was not built for this system and misses them.
 _LOAD_STL_PRINTERS = """
@@ -44,13 +46,15 @@ except Exception:
 
 class _Values(NativeValues):
     opaque = re.compile(
-        rf"{NativeValues.opaque.pattern}|std::\w+ (of length|with) .*|.*\(size=\d+\)",
+        rf"{NativeValues.opaque.pattern}|std::\w+ (of length|with) .*|.*\(size=\d+\)"
+        r"|std::(optional|\w+_ptr)<.*>( \(use count.*)?",
         re.IGNORECASE,
     )
 
     def tidy(self, raw: Json) -> Json | None:
         kind = re.sub(r" (?=\[)", "", raw.get("type") or "")
-        return super().tidy(raw | {"type": kind})
+        text = EMPTY if _IS_EMPTY.match(raw.get("value") or "") else raw.get("value")
+        return super().tidy(raw | {"type": kind, "value": text})
 
     async def children(self, parent: Json, start: int = 0, count: int | None = None) -> list[Json]:
         if re.match(r"std::\w*map with|\w+Map\(size", parent.get("value") or ""):
@@ -125,6 +129,15 @@ class GdbDialect(NativeDialect):
             attached = "exception" if self.is_core else "pause"
             body["reason"] = {"signal": "exception", "attach": attached}.get(reason, reason)
         return super().event(name, body)
+
+    def takes_first_look(self, stopped: Json) -> bool:
+        # It leaves a process stopped once it has attached to it.
+        wanted = self.is_core or not self.target or self.target.stop_on_entry
+        return stopped.get("reason") == "attach" and not wanted
+
+    async def carry_on(self, stopped: Json) -> bool:
+        await self.request("continue", {"threadId": stopped["threadId"]})
+        return True
 
     async def signal(self, stopped: Json) -> Raised | None:
         if stopped.get("hitBreakpointIds"):

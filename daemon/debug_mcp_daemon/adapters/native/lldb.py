@@ -32,6 +32,7 @@ _ELSEWHERE = (
 _CHATTER = re.compile(
     r"Process \d+ exited with|(error|warning): .*(DW_|DWARF)|(warning: )?This version of LLDB"
     r"|\s*Watchpoint \d+ hit|(old|new) value: |\s*\Z"
+    r"|Setting source map:|\(lldb\) settings set target.source-map"
 )
 _MAP = re.compile(r"(const |&(mut )?)?(std::\w*map|\w+Map)<")
 _PACKET_HISTORY = "process plugin packet history"
@@ -47,10 +48,23 @@ for point in lldb.debugger.GetSelectedTarget().breakpoint_iter():
             location.SetEnabled(place not in seen)
             seen.add(place)
 """
+# Its own formatter asks the allocator for the entries' type, which GCC often leaves out, and then
+# shows every hash table as empty.
+_MEND_HASH_TABLES = """
+try:
+    from lldb.formatters.cpp.gnu_libstdcpp import StdUnorderedMapSynthProvider as provider
+    provider.extract_type = (
+        lambda self: self.head.GetType().GetCanonicalType().GetTemplateArgumentType(1)
+    )
+except ImportError:
+    pass
+"""
 
 
 class _Values(NativeValues):
-    opaque = re.compile(rf"{NativeValues.opaque.pattern}|size=[1-9]\d*", re.IGNORECASE)
+    opaque = re.compile(
+        rf"{NativeValues.opaque.pattern}|size=[1-9]\d*| Has Value=true ", re.IGNORECASE
+    )
     error_noise = re.compile(r"(?m)^error: |<user expression \d+>:\d+:\d+: |\n +\d* \|.*")
 
     def tidy(self, raw: Json) -> Json | None:
@@ -59,9 +73,14 @@ class _Values(NativeValues):
         name = RETURNED if raw["name"] == "(Return Value)" else raw["name"]
         return super().tidy(raw | {"name": name})
 
+    def is_keyed(self, raw: Json) -> bool:
+        return bool(_MAP.match(raw.get("type") or ""))
+
     async def children(self, parent: Json, start: int = 0, count: int | None = None) -> list[Json]:
         children = await super().children(parent, start, count)
-        if not (count and _MAP.match(parent.get("type") or "")):
+        if "Has Value=" in (parent.get("value") or ""):
+            return [child | {"name": "[contained value]"} for child in children]
+        if not (count and self.is_keyed(parent)):
             return children
         # A map's entries come as numbered pairs.
         for index, entry in enumerate(children[:count]):
@@ -78,6 +97,7 @@ class LldbDialect(NativeDialect):
         super().__init__(link)
         self.values = _Values(self)
         self._exit_code = 0
+        self._configured = link.shared
         self._threads: list[Thread] = []
 
     async def request(
@@ -88,6 +108,7 @@ class LldbDialect(NativeDialect):
             written = [{"accessType": "write"} | entry for entry in arguments["breakpoints"]]
             arguments = {"breakpoints": written}
         body = await super().request(command, arguments, seconds)
+        self._configured |= command == "configurationDone"
         if command == "setBreakpoints" and self.crate:
             with suppress(UserError):
                 await self.command(f"script exec({_ONE_LOCATION_EACH!r})")
@@ -119,6 +140,8 @@ class LldbDialect(NativeDialect):
             self._exit_code = body.get("exitCode") or 0
         if name == "stopped":
             if "SIGSTOP" in description and not self.is_core:
+                if not (self._configured or (self.target and self.target.stop_on_entry)):
+                    return None  # part of attaching, and it goes on by itself
                 body["reason"] = "pause"
             elif description.startswith(("data breakpoint", "watchpoint")):
                 body["reason"] = "data breakpoint"
@@ -146,6 +169,7 @@ class Lldb(NativeAdapter):
     async def start(self, target: Launch | Attach, stage: Stage, rust: Path | None) -> Opening:
         avoided = LIBRARY_FUNCTIONS if target.just_my_code else "^$"
         commands = [f"settings set target.process.thread.step-avoid-regexp {avoided}"]
+        commands.append(f"script exec({_MEND_HASH_TABLES!r})")
         if rust:
             commands.append(f"command script import {_quote(rust / 'lldb_lookup.py')}")
             if (rust / "lldb_commands").exists():
