@@ -21,6 +21,9 @@ from support.sandbox import wait_until
 
 PORT = 8080  # the network is ours alone
 COMPANION = tools.CHECKOUT / "tests/editor/fixtures/companion"
+SIZE = {"width": 1100, "height": 680}
+# The others, such as TypeScript's server, would only take time.
+BUILT_IN = ("ms-vscode.js-debug", "javascript", "python", "theme-defaults", "theme-seti")
 SETTINGS = {
     "workbench.startupEditor": "none",
     "workbench.tips.enabled": False,
@@ -29,7 +32,7 @@ SETTINGS = {
     "editor.minimap.enabled": False,
     "editor.cursorBlinking": "solid",
     "files.autoSave": "off",
-    "git.enabled": False,
+    "security.workspace.trust.enabled": False,
     "terminal.integrated.defaultProfile.linux": "bash",
     "terminal.integrated.gpuAcceleration": "off",
 }
@@ -133,9 +136,8 @@ class Editor:
         self._browser = browser
 
     def open(self, folder, workspace_file=None, serves=True):
-        """A new window. Each has a browser profile of its own, and so its own breakpoints."""
         others = {entry["pid"] for entry in self.entries()}
-        page = self._browser.new_page(viewport={"width": 1100, "height": 680})
+        page = self._browser.new_page()
         page.set_default_timeout(PATIENCE * 1000)
         kind, path = ("workspace", workspace_file) if workspace_file else ("folder", folder)
         page.goto(f"http://127.0.0.1:{PORT}/?{kind}={quote(str(path))}")
@@ -163,12 +165,15 @@ def code_server(sandbox):
 
 
 @contextmanager
-def running_editor(sandbox, settings=None, trust=True):
+def running_editor(sandbox, settings=None):
     chromium = shutil.which("chromium") or tools.missing(
         "chromium is missing: run .ci/tools/editor"
     )
     data = sandbox.directory / "editor"
     shutil.copytree(COMPANION, data / "extensions/tests.companion-1.0.0")
+    for name in BUILT_IN:
+        source = tools.require("editor", f"share/code-server/lib/vscode/extensions/{name}")
+        shutil.copytree(source, data / "built-in" / name)
     (data / "user/User").mkdir(parents=True)
     (data / "user/User/settings.json").write_text(json.dumps(SETTINGS | (settings or {})))
 
@@ -189,7 +194,7 @@ def running_editor(sandbox, settings=None, trust=True):
 
         options = f"--bind-addr 127.0.0.1:{PORT} --auth none --reconnection-grace-time 5"
         options += " --disable-telemetry --disable-update-check --disable-proxy"
-        options += " --disable-workspace-trust" * trust
+        options += f" --builtin-extensions-dir {data / 'built-in'}"
         log = stack.enter_context((data / "log").open("w"))
         server = subprocess.Popen([*command, *options.split()], env=env, stdout=log, stderr=log)
         stack.callback(server.wait)
@@ -199,8 +204,13 @@ def running_editor(sandbox, settings=None, trust=True):
         wrapper.write_text(f'#!/bin/sh\nexec {shlex.join(network.command([chromium]))} "$@"\n')
         wrapper.chmod(0o755)
         playwright = stack.enter_context(sync_playwright())
-        browser = playwright.chromium.launch(
-            executable_path=wrapper, env=env, args=["--disable-gpu"]
+        # With a profile on disk, the editor's compiled scripts are cached between windows.
+        browser = playwright.chromium.launch_persistent_context(
+            data / "profile",
+            executable_path=wrapper,
+            env=env,
+            args=["--disable-gpu"],
+            viewport=SIZE,
         )
         stack.callback(browser.close)
 

@@ -12,6 +12,7 @@ const { findCommand } = require("./command");
 
 // The host's exit code after `debug-mcp reload`.
 const RELOAD = 75;
+const READ_AT_START = ["debugMcp.command", "debugMcp.httpPort"];
 const MOST_CRASHES = 3;
 const CRASH_MEMORY_MILLISECONDS = 5 * 60_000;
 const EXIT_MILLISECONDS = 20_000;
@@ -73,9 +74,8 @@ class Host {
         else relay.tell("folders", { folders: folders() });
       }),
       vscode.workspace.onDidChangeConfiguration((change) => {
-        if (change.affectsConfiguration("debugMcp.command") && this.state !== "stopped") {
-          this.restart();
-        }
+        const matters = READ_AT_START.some((name) => change.affectsConfiguration(name));
+        if (matters && this.state !== "stopped") this.restart();
       }),
     );
   }
@@ -115,8 +115,10 @@ class Host {
       return this.#fail(/** @type {Error} */ (error).message);
     }
     const [program, ...words] = this.command;
-    const identity = [`--id=${this.window}`, `--editor-pid=${process.pid}`];
-    const child = spawn(program, [...words, "window", ...identity, ...folders()], {
+    const options = [`--id=${this.window}`, `--editor-pid=${process.pid}`];
+    const port = vscode.workspace.getConfiguration("debugMcp").get("httpPort");
+    if (typeof port === "number") options.push(`--http=${port}`);
+    const child = spawn(program, [...words, "window", ...options, ...folders()], {
       cwd: os.homedir(),
       windowsHide: true,
     });

@@ -16,10 +16,14 @@ function relayLaunching(relay) {
    */
   const amend = (substituted) => async (_folder, configuration) =>
     starting
-      ? relay.ask("amend", { configuration, substituted }).catch(() => configuration)
+      ? relay.ask("amend", { configuration, substituted }).then(
+          (answer) => answer.configuration, // none cancels the start
+          () => configuration,
+        )
       : configuration;
 
   relay.handle({
+    ping: roundTrip,
     async launchFiles() {
       await roundTrip(); // so that nothing is started in a window whose interface is dead
       return { files: settingsFiles("launch"), types: debuggerTypes() };

@@ -23,7 +23,8 @@ function showStatus(host) {
   item.command = "debugMcp.menu";
   const update = () => {
     item.text = `$(${ICONS[host.state]}) debug-mcp: ${summary(host)}`;
-    item.tooltip = host.reason || "Shares this window's debugger with your agents";
+    const http = host.status.http ? `, also at ${host.status.http}` : "";
+    item.tooltip = host.reason || `Shares this window's debugger with your agents${http}`;
   };
   update();
   item.show();

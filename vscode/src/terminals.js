@@ -37,7 +37,7 @@ function relayTerminals(relay) {
       relay.tell("terminalProcess", { terminal: idOf(terminal), pid }),
     );
     const read = async () => {
-      for await (const text of execution.read()) {
+      for await (const text of readFromNow(execution)) {
         if (!relay.congested) relay.tell("commandOutput", { id, text });
       }
     };
@@ -88,6 +88,24 @@ function relayTerminals(relay) {
       }),
     ),
   ];
+}
+
+/**
+ * The editor subscribes a reader in a microtask. A quick command's start, output and end arrive in
+ * one turn of the event loop, and so would be over by then. This runs that microtask at once.
+ * @param {Execution} execution
+ */
+function readFromNow(execution) {
+  const usual = globalThis.queueMicrotask;
+  /** @type {(() => void)[]} */
+  const queued = [];
+  globalThis.queueMicrotask = (task) => queued.push(task);
+  try {
+    return execution.read();
+  } finally {
+    globalThis.queueMicrotask = usual;
+    for (const task of queued) task();
+  }
 }
 
 /**

@@ -17,6 +17,7 @@ logger = logging.getLogger("debug_mcp_daemon")
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--id", required=True, help="what marks the window, across its reloads")
     parser.add_argument("--editor-pid", type=int, default=0, help="the extension's process")
+    parser.add_argument("--http", type=int, metavar="PORT", help="as for `debug-mcp host`")
     parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER")
 
 
@@ -37,7 +38,7 @@ def run(arguments: Namespace) -> int:
         raise unusable_state_dir(error) from error
     start_logging(claim.entry.name, also_to_stderr=True)
     try:
-        return RELOAD if anyio.run(serve_window, claim, arguments.folders) else 0
+        return RELOAD if anyio.run(serve_window, claim, arguments.folders, arguments.http) else 0
     except Exception as error:
         logger.exception("The host failed")
         while isinstance(error, ExceptionGroup):

@@ -24,7 +24,7 @@ from debug_mcp_registry.wire import MEGABYTE
 STATUS_SECONDS = 0.5
 
 
-async def serve_window(claim: Claim, folders: list[Path]) -> bool:
+async def serve_window(claim: Claim, folders: list[Path], http_port: int | None) -> bool:
     """Serve until stopped, and say whether that was for a reload."""
     window = Window(Editor())
     window.open_folders(folders)
@@ -42,7 +42,9 @@ async def serve_window(claim: Claim, folders: list[Path]) -> bool:
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(listen)
         async with (
-            open_host(claim, EditorBackend(window, settings), settings) as host,
+            open_host(
+                claim, EditorBackend(window, settings), settings, http_port=http_port
+            ) as host,
             anyio.create_task_group() as duties,
         ):
             duties.start_soon(stop_when_gone)
@@ -75,7 +77,8 @@ class _Interface:
             self._wake = anyio.Event()
             if self._news:
                 await anyio.to_thread.run_sync(self._write_news)
-            status = {"clients": len(self._host.connections), "mode": self._mode}
+            host = self._host
+            status = {"clients": len(host.connections), "mode": self._mode, "http": host.http_url}
             if status != told:
                 await self._window.editor.tell("status", **(told := status))
             with anyio.move_on_after(STATUS_SECONDS):

@@ -24,7 +24,6 @@ from debug_mcp_daemon.debugging.output import Output
 from debug_mcp_daemon.debugging.target import Attach, Configured, Launch
 from debug_mcp_daemon.processes.supervisor import Supervisor
 from debug_mcp_daemon.workspace.settings import SettingsSource
-from debug_mcp_registry.paths import workspace_state_dir
 from debug_mcp_registry.version import __version__
 
 # Our debuggers that an editor may also have, and its `type` for each.
@@ -62,8 +61,7 @@ class EditorBackend(Backend):
         async with anyio.create_task_group() as tasks:
             await tasks.start(self._own.serve, debugger)
             self.jobs = EditorJobs(window, tasks, lambda: Output(self.buffer_lines), self._own.jobs)
-            record = workspace_state_dir(window.folders[0]) / "window-breakpoints.json"
-            self._gutter = Gutter(window, debugger, record)
+            self._gutter = Gutter(window, debugger)
             self._runs = Runs(window, debugger, self._gutter, self.jobs)
             self._views = Views(window, debugger, tasks)
             window.editor.listeners |= {
@@ -74,10 +72,12 @@ class EditorBackend(Backend):
             await self._gutter.sync()
             task_status.started()
             tasks.start_soon(self._clear_leftovers)
-            while await debugger.until(self._views.unshown, math.inf):
-                for session in self._views.unshown():
-                    self._views.show(session)
-                    debugger.sync_breakpoints_soon()
+            tasks.start_soon(self._gutter.follow_headless_host)
+            tasks.start_soon(self._views.serve)
+            try:
+                await anyio.sleep_forever()
+            finally:
+                self._gutter.hand_back()
 
     async def links(self, target: Launch | Attach | Configured) -> list[Link]:
         launches = await Launches.ask(self._window)
@@ -92,19 +92,21 @@ class EditorBackend(Backend):
         return await self._own.links(target)
 
     def _editors_type(self, target: Launch | Attach, types: list[str]) -> str | None:
-        """The editor's debugger for this target, unless it needs what only ours can do."""
+        """The editor's debugger for this target, unless ours serves it better."""
         settings = self._settings.current().adapters
         if target.adapter in [adapter.name for adapter in all_adapters(settings)]:
             return None
         if target.adapter in types:
             return target.adapter
         adapter = choose(target, settings)
-        if isinstance(target, Launch):
-            needs_ours = bool(target.test) or target.stdin is not None
-        else:
-            needs_ours = adapter.is_installed(target.env)
+        # For a terminal, the editor would type the client's environment into it.
+        ours_is_better = (
+            isinstance(target, Attach) or target.test or target.terminal or target.stdin is not None
+        )
+        if ours_is_better and adapter.is_installed(target.env):
+            return None
         debug_type = _EDITORS_TYPES.get(adapter.name)
-        return debug_type if debug_type in types and not needs_ours else None
+        return debug_type if debug_type in types else None
 
     def _select(self, news: Json) -> None:
         frame = (news["threadId"], news["frameId"])

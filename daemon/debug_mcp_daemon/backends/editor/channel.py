@@ -1,10 +1,12 @@
 """Requests and events between a window's host and the extension that started it."""
 
 import logging
+import math
 import os
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import NoReturn
 
 import anyio
 from anyio.abc import ByteStream
@@ -12,9 +14,11 @@ from anyio.abc import ByteStream
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.dap.connection import Connection, Disconnected
 from debug_mcp_daemon.dap.framing import encode
+from debug_mcp_daemon.racing import first_of
 from debug_mcp_registry.errors import UserError
 
 ANSWER_SECONDS = 15.0
+PING_SECONDS = 2.0
 MOST_UNSENT = 4096
 
 log = logging.getLogger(__name__)
@@ -45,9 +49,19 @@ class Editor:
         except Disconnected:
             raise UserError("The editor window is closing or reloading. Try again.") from None
         raise UserError(
-            f"The editor did not answer {command} within {seconds:g} s. Its window may be "
+            f"The editor did not answer within {seconds:g} s. Its window may be "
             "frozen, disconnected or showing a dialog: ask the user to look."
         )
+
+    async def ask_patiently(self, command: str, /, **arguments: object) -> Json:
+        """Wait for as long as the window shows signs of life."""
+
+        async def fail_if_frozen() -> NoReturn:
+            while True:
+                await anyio.sleep(PING_SECONDS)
+                await self.ask("ping")
+
+        return await first_of(lambda: self.ask(command, math.inf, **arguments), fail_if_frozen)
 
     async def tell(self, event: str, /, **body: object) -> None:
         await self._stdio.send(encode({"type": "event", "event": event, "body": body}))

@@ -9,14 +9,16 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import anyio
+
 from debug_mcp_daemon import Json
-from debug_mcp_daemon.backends.editor.marks import OPTIONS
+from debug_mcp_daemon.backends.editor.marks import OPTIONS, Mark
 from debug_mcp_daemon.debugging.dialect import real_path
 from debug_mcp_daemon.debugging.placements import Group, Placement
 from debug_mcp_daemon.debugging.session import Session
 
 COMMANDS = ("setBreakpoints", "setFunctionBreakpoints")
-EDITOR_SECONDS = 3.0
+EDITOR_SECONDS = 5.0
 _NOT_SENT = {
     "verified": False,
     "message": "the editor has not set it: its breakpoints may be deactivated",
@@ -32,16 +34,18 @@ class _Group:
     editors: list[Json] = field(default_factory=list)
     # Where the session wants something of its own.
     extra: dict[Place, Json] = field(default_factory=dict)
-    wanted: set[Place] = field(default_factory=set)
     # What the debugger has, and what it said of each.
     held: dict[Place, Json] = field(default_factory=dict)
     answers: dict[Place, Json] = field(default_factory=dict)
 
 
 class Exchanges:
-    def __init__(self, send: Callable[[str, Json], Awaitable[Json]]) -> None:
+    def __init__(
+        self, send: Callable[[str, Json], Awaitable[Json]], marks: Callable[[], list[Mark]]
+    ) -> None:
         self.session: Session | None = None
-        self._send = send
+        self._send, self._marks = send, marks
+        self._correcting = anyio.Lock()
         self._groups: dict[Group, _Group] = defaultdict(_Group)
 
     async def answer(self, arguments: Json, wait: bool) -> Json:
@@ -50,28 +54,25 @@ class Exchanges:
         key = _key(arguments)
         group = self._groups[key]
         group.source = group.source or arguments.get("source")
-        spots: dict[Place, Json] = {}
-        ids, group.extra = [], {}
+        ids, extra = [], {}
         for spot in arguments["breakpoints"]:
             here = [p for p in self._placements(key) if self._as_asked(p) == _place(spot)]
             breakpoints = [placement.breakpoint for placement in here]
             # The editor moves a breakpoint with its text, even while the program runs.
             moved = spot | {"line": self._as_set(here[0])} if here and "line" in spot else spot
-            spots[_place(moved)] = moved
             ids.append((_place(moved), breakpoints[0].id if here else None))
             if not here or any(
                 each in self.session.own_breakpoints or each.function != spot.get("name")
                 for each in breakpoints
             ):
-                group.extra[_place(moved)] = moved
-        shared = {place: spot for place, spot in spots.items() if place not in group.extra}
-        dropped, group.wanted = group.wanted - spots.keys(), set(spots)
+                extra[_place(moved)] = moved
 
-        def editor_agrees() -> bool:
-            theirs = _by_place(group.editors)
-            return dropped.isdisjoint(theirs) and shared.items() <= theirs.items()
+        def editor_has_sent() -> bool:
+            marks = [m for m in self._marks() if m.enabled and (m.path or "function") == key]
+            return _by_place([mark.to_spot() for mark in marks]) == _by_place(group.editors)
 
-        await self.session.debugger.until(editor_agrees, EDITOR_SECONDS if wait else 0)
+        await self.session.debugger.until(editor_has_sent, EDITOR_SECONDS if wait else 0)
+        group.extra = extra
         await self._correct(group)
         return {"breakpoints": [group.answers.get(p, _NOT_SENT) | {"id": id} for p, id in ids]}
 
@@ -81,8 +82,9 @@ class Exchanges:
         group, spots = self._groups[key], arguments.get("breakpoints") or []
         if by_editor:
             group.editors, group.source = spots, arguments.get("source")
-        group.held = _by_place(spots)
-        group.answers = dict(zip(map(_place, spots), body.get("breakpoints") or [], strict=False))
+        answers = dict(zip(map(_place, spots), body.get("breakpoints") or [], strict=False))
+        if answers or group.held != _by_place(spots):  # js-debug answers a repeat with nothing
+            group.held, group.answers = _by_place(spots), answers
         self._announce(key)
 
     def update(self, raw: Json) -> None:
@@ -113,14 +115,15 @@ class Exchanges:
                 await self._correct(group)
 
     async def _correct(self, group: _Group) -> None:
-        spots = [spot for spot in group.editors if _place(spot) not in group.extra]
-        spots += group.extra.values()
-        if _by_place(spots) == group.held:
-            return
-        if group.source:
-            await self._send("setBreakpoints", {"source": group.source, "breakpoints": spots})
-        else:
-            await self._send("setFunctionBreakpoints", {"breakpoints": spots})
+        async with self._correcting:
+            spots = [spot for spot in group.editors if _place(spot) not in group.extra]
+            spots += group.extra.values()
+            if _by_place(spots) == group.held:
+                return
+            if group.source:
+                await self._send("setBreakpoints", {"source": group.source, "breakpoints": spots})
+            else:
+                await self._send("setFunctionBreakpoints", {"breakpoints": spots})
 
     def _announce(self, key: Group) -> None:
         for placement in self._placements(key):

@@ -1,23 +1,21 @@
 """Keeps the host's breakpoints and the editor's the same, whichever side changes them."""
 
-import json
 import logging
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import anyio
 
+from debug_mcp_daemon.backends.editor.handover import Handover
 from debug_mcp_daemon.backends.editor.marks import Mark
 from debug_mcp_daemon.backends.editor.window import Window
 from debug_mcp_daemon.debugging.breakpoints import Breakpoint
 from debug_mcp_daemon.debugging.debugger import Debugger
 from debug_mcp_daemon.debugging.session import Session
 from debug_mcp_registry.errors import UserError
-from debug_mcp_registry.files import write_atomically
 
-FORMAT_VERSION = 1
+HEADLESS_POLL_SECONDS = 1.0
 
 log = logging.getLogger(__name__)
 
@@ -31,12 +29,11 @@ class _Pair(NamedTuple):
 
 
 class Gutter:
-    def __init__(self, window: Window, debugger: Debugger, record: Path) -> None:
+    def __init__(self, window: Window, debugger: Debugger) -> None:
         self._window = window
         self._debugger = debugger
-        # What the store held when a window last had it. Any difference is a headless host's work.
-        self._record = record
-        self._recorded: set[Mark] | None = None
+        self._handover = Handover(window.folders[0], debugger.store)
+        self._is_new = True
         self._pairs: dict[str, _Pair] = {}
         self._shown_for: list[Session] = []
         self._syncing = anyio.Lock()
@@ -47,25 +44,39 @@ class Gutter:
         has_ended = any(session.state == "exited" for session in self._shown_for)
         return has_ended and any(pair.temporary for pair in self._pairs.values())
 
+    def marks(self) -> list[Mark]:
+        return [pair.mark for pair in self._pairs.values()]
+
+    async def follow_headless_host(self) -> None:
+        """One that is busy keeps its clients for a while, and they may go on setting breakpoints."""
+        while self._handover.overlaps:
+            await anyio.sleep(HEADLESS_POLL_SECONDS)
+            await self._debugger.sync_breakpoints()
+
+    def hand_back(self) -> None:
+        if not self._is_new:
+            self._handover.hand_back()
+
     async def sync(self) -> None:
         async with self._syncing:
             try:
-                if self._recorded is None:
+                if self._is_new:
                     await self._window.editor.ask("sweepBreakpoints")
                 listed = (await self._window.editor.ask("breakpoints"))["breakpoints"]
                 shown = {raw["id"]: Mark.from_json(raw) for raw in listed}
-                if self._recorded is None:
+                if self._is_new:
                     self._take_over(shown)
+                self._handover.take_news()
                 self._pull(shown)
                 await self._push()
             except UserError as error:
                 log.warning("The editor's breakpoints may differ from the host's: %s", error)
             else:
-                self._keep_record()
+                self._handover.keep_record()
 
     def _take_over(self, shown: dict[str, Mark]) -> None:
         """Pair things so that the editor's breakpoints win, but for what a headless host did."""
-        self._recorded = recorded = self._read_record()
+        self._is_new, recorded = False, self._handover.read_record()
         stored = {Mark.of(each).place: each for each in self._debugger.store}
         unchanged = {place for place, each in stored.items() if Mark.of(each) in recorded}
         for editors_id, mark in shown.items():
@@ -124,26 +135,11 @@ class Gutter:
         places = {pair.mark.place for pair in wanted}
         self._shown_for = self._debugger.live
         for session in self._shown_for:
-            for breakpoint in filter(_is_for_show, [*session.own_breakpoints, *store]):
+            for breakpoint in filter(is_for_show, [*session.own_breakpoints, *store]):
                 if (mark := _as_understood(session, breakpoint)).place not in places:
                     places.add(mark.place)
                     wanted.append(_Pair(breakpoint.id, mark, temporary=True))
         return dict.fromkeys(wanted)
-
-    def _read_record(self) -> set[Mark]:
-        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-            content = json.loads(self._record.read_bytes())
-            if content["version"] == FORMAT_VERSION:
-                return set(map(Mark.from_json, content["breakpoints"]))
-        return set()  # then nothing is removed: each side gains what the other has
-
-    def _keep_record(self) -> None:
-        marks = set(map(Mark.of, self._debugger.store))
-        if marks != self._recorded:
-            self._recorded = marks
-            content = {"version": FORMAT_VERSION, "breakpoints": [m.to_json() for m in marks]}
-            with suppress(OSError):  # the store has already complained
-                write_atomically(self._record, json.dumps(content).encode())
 
 
 def _as_understood(session: Session, breakpoint: Breakpoint) -> Mark:
@@ -157,5 +153,5 @@ def _as_understood(session: Session, breakpoint: Breakpoint) -> Mark:
     return replace(mark, function=dialect.function_name(mark.function))
 
 
-def _is_for_show(breakpoint: Breakpoint) -> bool:
+def is_for_show(breakpoint: Breakpoint) -> bool:
     return not (breakpoint.variable or breakpoint.once or breakpoint.watch or breakpoint.record)

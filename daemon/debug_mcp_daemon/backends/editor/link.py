@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import deque
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import anyio
@@ -34,14 +35,19 @@ class EditorLink(Link):
         self.name, self.adapter, self.attached = plan.name, plan.type, plan.attaches
         self.capabilities = {}
         self.dialect = dialect_for(plan.type)(self)
+        # Where it looks for functions, in a session that the person started.
+        folder = Path(plan.folder or runs.window.folders[0])
+        self.dialect.target = target or Launch(cwd=folder, env={})
         # The editor's run, and the one that has the program's threads. For js-debug they differ.
         self.root: int | None = None
         self.speaker: int | None = None
         # Whether the editor shows the current stop, so that a selected frame is one of its frames.
         self.shows_stop = False
+        # The program stops on entry only so that the host can set breakpoints of its own in time.
+        self.is_held = False
         self._runs = runs
         self._editor = runs.window.editor
-        self._exchanges = Exchanges(self._send)
+        self._exchanges = Exchanges(self._send, runs.gutter.marks)
         self._asking: list[Json] = []
         # Events wait here until the session knows its breakpoints.
         self._early: deque[tuple[str, Json]] | None = deque(maxlen=MOST_EARLY_EVENTS)
@@ -49,18 +55,18 @@ class EditorLink(Link):
         self._terminal: int | None = None
         self._wake = anyio.Event()
         self._is_ready = self._was_overwritten = self._has_ended = self._has_capabilities = False
-        self._said_goodbye = False
+        self._said_goodbye = self._person_resumed = False
         self._failure: str | None = None
 
     async def run(self, session: Session) -> None:
         self._exchanges.session = session
         self.session, self.dialect.output = session, session.output
         try:
-            async with anyio.create_task_group() as tasks:
+            async with anyio.create_task_group() as self._tasks:
                 if self.root is None:
-                    tasks.start_soon(self._runs.start, self)
+                    self._tasks.start_soon(self._runs.start, self)
                 await self._follow()
-                tasks.cancel_scope.cancel()
+                self._tasks.cancel_scope.cancel()
         finally:
             self._runs.forget(self)
 
@@ -140,12 +146,12 @@ class EditorLink(Link):
     def _hear_request(self, command: str, arguments: Json) -> None:
         if command == "configurationDone":
             self._is_ready = True
-        elif arguments in self._asking:
-            pass
         elif command == "stackTrace":
-            self.shows_stop = True
-        else:  # debuggers need not announce what a request implies
-            self._hear_event("continued", {})
+            self.shows_stop |= arguments not in self._asking
+        else:
+            self._person_resumed = arguments not in self._asking
+            if self._person_resumed:  # debuggers need not announce what a request implies
+                self._hear_event("continued", {})
 
     def _hear_response(self, command: str, response: Json) -> None:
         if command in exchanges.COMMANDS:
@@ -177,6 +183,12 @@ class EditorLink(Link):
         if name == "stopped":
             hit = self._exchanges.our_ids(body.get("hitBreakpointIds") or [])
             body = body | {"hitBreakpointIds": hit}
+            was_held, self.is_held = self.is_held and body.get("reason") == "entry", False
+            if was_held or (self.dialect.takes_first_look(body) and not self._person_resumed):
+                self._tasks.start_soon(self._look_first, body, was_held)
+                return
+        elif name == "exited" and self.session.close_reason:
+            return  # the code of a program that was killed says nothing
         elif name == "output" and (text := body.get("output")):
             printed = self.dialect.without_clutter(text.encode(errors="replace"))
             body = body | {"output": printed.decode()}
@@ -190,6 +202,7 @@ class EditorLink(Link):
             self._wake = anyio.Event()
             with suppress(UserError):  # a short program can be over before it is asked
                 await self._catch_up()
+        await self._runs.terminals.drain(self)
         self._release_events()
         if self._failure:
             raise UserError(self._failure)
@@ -213,6 +226,14 @@ class EditorLink(Link):
             self._was_overwritten = False
             await self._exchanges.correct()
 
+    async def _look_first(self, stopped: Json, was_held: bool) -> None:
+        with suppress(UserError):
+            if was_held:
+                await self._send("continue", {"threadId": stopped["threadId"]})
+            if was_held or await self.dialect.carry_on(stopped):
+                return
+        self.session.on_event("stopped", stopped)
+
     def _release_events(self) -> None:
         early, self._early = self._early, None
         for name, body in early or ():
@@ -223,8 +244,8 @@ class EditorLink(Link):
             raise UserError(f"{self.name} is not running a program yet. Use wait_for_stop.")
         self._asking.append(arguments)
         try:
-            return await self._editor.ask(
-                "runRequest", math.inf, run=self.speaker, command=command, args=arguments
+            return await self._editor.ask_patiently(
+                "runRequest", run=self.speaker, command=command, args=arguments
             )
         finally:
             self._asking.remove(arguments)

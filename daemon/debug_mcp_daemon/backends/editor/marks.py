@@ -39,5 +39,9 @@ class Mark:
         raw |= {theirs: getattr(self, ours) for ours, theirs in OPTIONS.items()}
         return {key: value for key, value in raw.items() if value} | {"enabled": self.enabled}
 
+    def to_spot(self) -> Json:
+        """As a DAP request has it."""
+        return self.to_json() | {"name": self.function}
+
     def to_breakpoint(self, id: int) -> Breakpoint:
         return Breakpoint(id, **vars(self))

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from debug_mcp_daemon import Json
@@ -51,6 +52,13 @@ class Plan:
             changes["env"] = (filled.get("env") or {}) | changes["env"]
         amended: Json = filled | changes
         return amended
+
+    def loads(self, resolved: Json) -> Launch | Attach:
+        """Enough of what the editor has made of the configuration to hold it to allowed_paths."""
+        kind = Attach if self.attaches else Launch
+        cwd = Path(self.folder or ".", str(resolved.get("cwd") or ""))
+        program = cwd / str(resolved["program"]) if resolved.get("program") else None
+        return kind(cwd=cwd, env={}, program=program, adapter_config=resolved)
 
 
 def guard(value: Any) -> Any:
@@ -124,16 +132,17 @@ def plan_for(debug_type: str, target: Launch | Attach, window: Window) -> Plan:
 
 
 def _program_keys(debug_type: str, launch: Launch) -> Json:
-    if launch.test or launch.stdin is not None:
+    is_node = debug_type in ("node", "pwa-node")
+    if launch.stdin is not None or (launch.test and not is_node):
         raise UserError(
-            f"The editor's {debug_type} debugger takes no test or stdin. "
+            f"The editor's {debug_type} debugger takes no {'test' if launch.test else 'stdin'}. "
             "`debug-mcp adapters` shows which of our own can."
         )
     options = {name: getattr(launch, name) for name in ("args", "stop_on_entry", "terminal")}
     keys = launch_keys(debug_type, options | {"env": _changes_from_editors(launch.env)})
     keys |= {"request": "launch"}
     keys |= {"module": launch.module} if launch.module else {"program": str(launch.program)}
-    return node_keys(launch, keys) if debug_type in ("node", "pwa-node") else keys
+    return node_keys(launch, keys) if is_node else keys
 
 
 def _changes_from_editors(env: Mapping[str, str]) -> dict[str, str | None]:

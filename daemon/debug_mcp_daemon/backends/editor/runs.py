@@ -6,7 +6,7 @@ from dataclasses import replace
 import anyio
 
 from debug_mcp_daemon import Json
-from debug_mcp_daemon.backends.editor.gutter import Gutter
+from debug_mcp_daemon.backends.editor.gutter import Gutter, is_for_show
 from debug_mcp_daemon.backends.editor.jobs import EditorJobs
 from debug_mcp_daemon.backends.editor.js_debug import is_js_debug
 from debug_mcp_daemon.backends.editor.launches import Launches
@@ -107,11 +107,25 @@ class Runs:
 
     async def _amend(self, request: Json) -> Json:
         configuration: Json = request["configuration"]
+        link = self._awaiting(configuration)
         if request["substituted"]:
             configuration = unguard(configuration)
-        elif link := self._awaiting(configuration):
+            try:
+                self.debugger.limits().check_target(link and link.plan.loads(configuration))
+            except UserError as error:
+                assert link
+                link.fail(str(error))
+                return {}
+        elif link:
             configuration = link.plan.amend(configuration)
-        return configuration
+            if not configuration.get("stopOnEntry") and self._must_hold(link):
+                link.is_held = configuration["stopOnEntry"] = True
+        return {"configuration": configuration}
+
+    def _must_hold(self, link: EditorLink) -> bool:
+        """The editor starts a program as soon as it has set the breakpoints that it knows."""
+        own = link.session.own_breakpoints
+        return not (link.attached or all(map(is_for_show, own)))
 
     def _awaiting(self, configuration: Json) -> EditorLink | None:
         for link in self._awaited:

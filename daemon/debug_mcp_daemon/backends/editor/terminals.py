@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import anyio
+
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.backends.editor.window import Window
 from debug_mcp_daemon.debugging.jobs import Job, Jobs
@@ -11,6 +13,7 @@ from debug_mcp_daemon.debugging.output import Output
 from debug_mcp_registry.errors import UserError
 
 OPEN_SECONDS = 25.0
+DRAIN_SECONDS = 2.0
 CLOSED_TERMINALS_KEPT = 8
 
 
@@ -18,7 +21,13 @@ CLOSED_TERMINALS_KEPT = 8
 class _Terminal:
     name: str
     output: Output
-    pid: int | None = None
+
+
+@dataclass
+class _Tap:
+    shell: int
+    write: Callable[[str], None]
+    ended: anyio.Event
 
 
 class Terminals:
@@ -36,7 +45,7 @@ class Terminals:
         # The commands that are running, by id: where, and for which job.
         self._commands: dict[int, tuple[int, Job]] = {}
         self._pids: dict[int, int | None] = {}
-        self._taps: dict[object, tuple[int, Callable[[str], None]]] = {}
+        self._taps: dict[object, _Tap] = {}
         self._editor.listeners |= {
             "commandBegan": self._began,
             "commandOutput": self._printed,
@@ -73,10 +82,16 @@ class Terminals:
 
     def tap(self, shell: int, write: Callable[[str], None], owner: object) -> None:
         """Copy the output of the terminal whose shell has this pid."""
-        self._taps[owner] = (shell, write)
+        self._taps[owner] = _Tap(shell, write, anyio.Event())
 
     def untap(self, owner: object) -> None:
         self._taps.pop(owner, None)
+
+    async def drain(self, owner: object) -> None:
+        """A terminal's output trails the news that its program has ended."""
+        if tap := self._taps.get(owner):
+            with anyio.move_on_after(DRAIN_SECONDS):
+                await tap.ended.wait()
 
     async def _type(self, terminal: int | None, text: str, eof: bool, interrupt: bool) -> None:
         if terminal is None:
@@ -104,12 +119,16 @@ class Terminals:
         if command := self._commands.get(news["id"]):
             terminal, job = command
             job.output.write(news["text"])
-            for shell, write in self._taps.values():
-                if shell == self._pids.get(terminal):
-                    write(news["text"])
+            for tap in self._taps_on(terminal):
+                tap.write(news["text"])
+
+    def _taps_on(self, terminal: int) -> list[_Tap]:
+        return [tap for tap in self._taps.values() if tap.shell == self._pids.get(terminal)]
 
     def _ended(self, news: Json) -> None:
-        _, job = self._commands.pop(news["id"], (0, None))
+        terminal, job = self._commands.pop(news["id"], (0, None))
+        for tap in self._taps_on(terminal):
+            tap.ended.set()
         if job and job.kind == "terminal":
             _finish(job, news.get("exitCode"))
 

@@ -19,6 +19,8 @@ from debug_mcp_daemon.debugging.session import Session
 from debug_mcp_registry.errors import UserError
 
 OUTPUT_SECONDS = 0.2
+# How long the editor may go on talking to a view whose session has ended.
+FAREWELL_SECONDS = 5.0
 MOST_LINES_AT_ONCE = 1000
 # The host gives every debugger these.
 _OURS = (
@@ -38,7 +40,14 @@ class Views:
         self._views: dict[int, _View] = {}
         window.editor.listeners["viewMessage"] = self._heard
 
-    def unshown(self) -> list[Session]:
+    async def serve(self) -> None:
+        while await self._debugger.until(self._unshown, math.inf):
+            for session in self._unshown():
+                self._views[id(session)] = view = _View(self._window, session)
+                self._tasks.start_soon(self._keep, view)
+            self._debugger.sync_breakpoints_soon()
+
+    def _unshown(self) -> list[Session]:
         """A child process is worth the person's attention only once it stops."""
         return [
             session
@@ -46,10 +55,6 @@ class Views:
             if not session.link.shared and id(session) not in self._views
             if session.last_stop or not (session.starting or session.parent)
         ]
-
-    def show(self, session: Session) -> None:
-        self._views[id(session)] = view = _View(self._window, session, self._tasks)
-        self._tasks.start_soon(self._keep, view)
 
     def select(self, view_id: str, frame: tuple[int, int]) -> None:
         for view in self._views.values():
@@ -71,7 +76,7 @@ class Views:
                 "startDebugging", folder=folder, what=configuration, view=True
             )
         await self._debugger.until(lambda: session.state == "exited", math.inf)
-        await anyio.sleep(5)  # for the editor's farewell
+        await anyio.sleep(FAREWELL_SECONDS)
         del self._views[id(session)]
 
     def _heard(self, news: Json) -> None:
@@ -85,11 +90,11 @@ class Views:
 
 
 class _View:
-    def __init__(self, window: Window, session: Session, tasks: TaskGroup) -> None:
+    def __init__(self, window: Window, session: Session) -> None:
         self.session = session
         self.id = ""
         self.shows_stop = False
-        self._window, self._tasks = window, tasks
+        self._window = window
 
     async def answer(self, request: Json) -> None:
         response = _response(request)
@@ -145,10 +150,9 @@ class _View:
 
     def _as_opened(self, trace: Json) -> Json:
         for frame in trace.get("stackFrames") or []:
-            if (source := frame.get("source") or {}).get("path") and Path(
-                source["path"]
-            ).is_absolute():
-                source["path"] = self._window.editors_path(Path(source["path"]))
+            source = frame.get("source") or {}
+            if (path := Path(source.get("path") or "")).is_absolute():
+                source["path"] = self._window.editors_path(path)
         return trace
 
     async def _follow(self) -> None:

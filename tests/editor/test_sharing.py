@@ -1,0 +1,50 @@
+"""A person and an agent in one debug session."""
+
+import re
+
+import pytest
+
+from support.sandbox import wait_until
+
+PROGRAMS = {"Python": "cart.py", "Node": "cart.js"}
+
+
+@pytest.mark.parametrize("configuration", PROGRAMS)
+def test_the_person_presses_f5_and_the_agent_joins_in(window, agent, configuration):
+    file = PROGRAMS[configuration]
+    window.show(file)
+    window.click_gutter(5)
+    window.expect_glyph("debug-breakpoint", 5)
+    assert wait_until(lambda: f"{file}:5" in agent.call("list_breakpoints"))
+
+    window.press_f5(configuration)
+    window.expect_glyph("debug-stackframe", 5)
+    agent.call("wait_for_stop")
+    state = agent.call("get_state")
+    assert state.startswith("window host")
+    assert len(re.findall(r"(?m)^s\d+ (?:paused|running):", state)) == 1, state
+    assert "started by the user" in state
+    assert re.search(rf"is paused: breakpoint \d+ at {file}:5 in \S*total", state), state
+    assert re.search(r"prices.* = .*\[3, 4\]", state), state
+
+    assert f"{file}:6" in agent.call("step")
+    window.expect_glyph("debug-stackframe", 6)
+
+    window.page.locator(".debug-call-stack .stack-frame", has_text="checkout").click()
+    assert wait_until(lambda: "customer" in agent.call("get_variables"))
+
+    assert "verified" in agent.call("set_breakpoint", file=file, line=13)
+    window.expect_glyph("debug-breakpoint", 13)
+
+    # While the program is paused, only a wait for an event waits.
+    waiting = agent.start("wait_for_stop", event="stopped")
+    agent.call("get_state")  # by when the wait has begun
+    assert not waiting.done()
+    window.page.locator(".debug-toolbar .codicon-debug-continue").click()
+    assert '"reason":"breakpoint"' in waiting.result()
+    assert f"{file}:13" in agent.call("wait_for_stop")
+
+    ended = agent.call("continue_execution")
+    assert "exited: code 0" in ended
+    assert "ada owes 7" in ended
+    assert "has since moved on: breakpoint" in agent.call("get_state")

@@ -1,0 +1,108 @@
+"""Sessions that an agent starts, in the editor's debuggers and in ours."""
+
+import re
+from contextlib import closing
+
+import pytest
+from playwright.sync_api import expect
+
+from languages.story import LANGUAGES, tell
+from support.sandbox import wait_until
+
+
+def debug_type(window):
+    return window.api("return vscode.debug.activeDebugSession?.type")
+
+
+@pytest.mark.parametrize("language", ["python", "javascript"])
+def test_the_language_story_passes_in_the_editors_debuggers(window, language):
+    story = LANGUAGES[language]
+    window.api("""
+        globalThis.started = [];
+        vscode.debug.onDidStartDebugSession((session) => started.push(session.type));
+    """)
+    with closing(window.agent("json")) as agent:
+        tell(agent, story, **story.install(window.editor.sandbox))
+    assert set(window.api("return started")) == {"debugpy" if language == "python" else "pwa-node"}
+    assert wait_until(lambda: not window.breakpoints())
+
+
+@pytest.mark.parametrize("file", ["cart.py", "cart.js"])
+def test_what_lasts_for_one_session_is_not_left_in_the_editor(window, agent, file):
+    words = ["${command:x}", "a b"]
+    stop = agent.call(
+        "start_debugging", program=file, args=words, breakpoints=["checkout"], timeout=50
+    )
+    assert re.search(r"paused: breakpoint \d+ at cart\.\w+:1[12] in checkout", stop), stop
+    assert window.breakpoints()
+
+    assert f"{file}:5" in agent.call("continue_execution", until=f"{file}:5")
+    window.expect_glyph("debug-stackframe", 5)
+    traced = agent.call("trace", file=file, line=7, watch=["amount", "price"])
+    assert re.search(r"0\W+3\n.*3\W+4", traced), traced
+    assert re.search(r"\$\{command:x\}.{3,4}a b", agent.call("read_output"))
+    assert wait_until(lambda: not window.breakpoints())
+
+    assert "in checkout" in agent.call("restart_debugging", timeout=50)
+    assert "exited: stopped" in agent.call("stop_debugging")
+    assert wait_until(lambda: not (window.breakpoints() or debug_type(window)))
+    assert agent.call("list_breakpoints") == "no breakpoints"
+
+
+def test_a_program_that_fails_at_once_stops_at_its_exception(window, agent):
+    window.editor.sandbox.write("fails.js", "null.price;\n")
+    stop = agent.call("start_debugging", program="fails.js", timeout=50)
+    assert "paused: exception" in stop
+    assert "TypeError" in stop
+
+
+def test_our_own_debugger_is_shown_and_obeys_the_editors_buttons(window, agent):
+    # The editor's debuggers take no stdin.
+    stop = agent.call("start_debugging", program="cart.py", stdin="", breakpoints=["cart.py:5"])
+    assert "cart.py:5" in stop
+    assert wait_until(lambda: debug_type(window) == "debug-mcp")
+    window.expect_glyph("debug-stackframe", 5)
+    window.expect_glyph("debug-breakpoint", 5)
+
+    agent.call("step")
+    window.expect_glyph("debug-stackframe", 6)
+    window.click_gutter(13)
+    assert wait_until(lambda: "cart.py:13 (verified" in agent.call("list_breakpoints"))
+    window.page.keyboard.press("F5")
+    window.expect_glyph("debug-stackframe", 13)
+    assert "due: int = 7" in agent.call("wait_for_stop")
+
+    window.page.keyboard.press("Shift+F5")
+    assert wait_until(lambda: "the user stopped it" in agent.call("get_state"))
+    assert wait_until(lambda: window.breakpoints() == ["cart.py:13"])
+
+
+def test_configurations_and_compounds_are_the_editors(window, agent):
+    listed = agent.call("list_configurations")
+    assert all(name in listed for name in ("Asks", "Both", "after fail")), listed
+    assert "Did you mean Node?" in agent.fails("start_debugging", configuration="Nod")
+
+    ended = agent.call("start_debugging", configuration="Asks", inputs={"word": "${x}"}, timeout=50)
+    assert 'ada owes 7 ["${x}"]' in ended
+
+    both = ["cart.py:5", "cart.js:5"]
+    first = agent.call("start_debugging", configuration="Both", breakpoints=both, timeout=50)
+    for session in re.search(r"started together: (s\d+) Python, (s\d+) Node", first).groups():
+        assert wait_until(lambda s=session: f"{s} paused" in agent.call("wait_for_stop", session=s))
+
+
+def test_a_start_that_waits_for_the_person_says_so(window, agent):
+    problem = agent.fails("start_debugging", configuration="Broken build", timeout=50)
+    assert "preLaunchTask fail exited with code 3" in problem
+    assert "it broke" in problem
+    expect(window.dialog).to_be_visible()
+    window.dismiss_dialogs()
+
+    assert "no-such-node" in agent.fails("start_debugging", configuration="No runtime", timeout=50)
+    expect(window.dialog).to_be_visible()
+    window.dismiss_dialogs()
+
+    agent.call("start_debugging", configuration="Asks", timeout=0)
+    assert wait_until(lambda: "asks the user for word" in agent.call("wait_for_stop", timeout=1))
+    window.page.get_by_role("textbox", name="Which word?").press("Escape")
+    assert "did not start Asks" in agent.fails("wait_for_stop")
