@@ -49,12 +49,14 @@ function activate(context) {
     ...offerToChat(context, host, relay),
     ...showStatus(host),
     watchInterface(host),
-    relay.onDidConnect(() => {
-      const note = (/** @type {Error} */ error) => log.warn(error.message);
-      offerUpdate(context, host).catch(note);
-      tendClients(host, context.globalState).catch(note);
-    }),
   );
+
+  const note = (/** @type {Error} */ error) => log.warn(error.message);
+  const firstConnection = relay.onDidConnect(() => {
+    firstConnection.dispose();
+    tendClients(host, context.globalState).catch(note);
+  });
+  relay.onDidConnect(() => offerUpdate(context, host).catch(note));
 
   if (vscode.workspace.getConfiguration("debugMcp").get("autoStart")) host.start();
 }

@@ -1,26 +1,28 @@
 // Launch configurations: lists them, and starts them for the host.
 
+const { setTimeout: delay } = require("node:timers/promises");
 const vscode = require("vscode");
 const { roundTrip } = require("./liveness");
 
 /** @typedef {import("./relay").Json} Json */
 
+const AMEND_MILLISECONDS = 10_000;
+
 /** @param {import("./relay").Relay} relay */
 function relayLaunching(relay) {
-  let starting = 0;
-
   /**
-   * While the host starts something, it has the last word on each configuration.
+   * The host has the last word on each configuration, but cannot hold the person's F5 up for long.
    * @param {boolean} substituted whether the editor has filled in its variables
    * @returns {(folder: unknown, configuration: vscode.DebugConfiguration) => Promise<any>}
    */
-  const amend = (substituted) => async (_folder, configuration) =>
-    starting
-      ? relay.ask("amend", { configuration, substituted }).then(
-          (answer) => answer.configuration, // none cancels the start
-          () => configuration,
-        )
-      : configuration;
+  const amend = (substituted) => async (_folder, configuration) => {
+    const unchanged = { configuration };
+    const answer = await Promise.race([
+      relay.ask("amend", { configuration, substituted }).catch(() => unchanged),
+      delay(AMEND_MILLISECONDS, unchanged),
+    ]);
+    return answer.configuration; // none cancels the start
+  };
 
   relay.handle({
     ping: roundTrip,
@@ -33,12 +35,7 @@ function relayLaunching(relay) {
         ? vscode.workspace.getWorkspaceFolder(vscode.Uri.file(folder))
         : undefined;
       const options = view ? { suppressSaveBeforeStart: true } : {};
-      starting += 1;
-      try {
-        return { started: await vscode.debug.startDebugging(where, what, options) };
-      } finally {
-        starting -= 1;
-      }
+      return { started: await vscode.debug.startDebugging(where, what, options) };
     },
   });
   return [

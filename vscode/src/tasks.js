@@ -2,6 +2,7 @@
 
 const vscode = require("vscode");
 const { settingsFiles } = require("./launching");
+const { terminalRunning } = require("./terminals");
 
 /** @typedef {import("./relay").Json} Json */
 
@@ -31,6 +32,10 @@ function relayTasks(relay) {
     vscode.tasks.onDidStartTask(({ execution }) =>
       relay.tell("taskBegan", describe(execution.task)),
     ),
+    vscode.tasks.onDidStartTaskProcess(async ({ execution, processId }) => {
+      const terminal = await terminalRunning(processId);
+      if (terminal) relay.tell("taskSpawned", { ...describe(execution.task), terminal });
+    }),
     vscode.tasks.onDidEndTaskProcess(({ execution, exitCode }) =>
       relay.tell("taskExited", { ...describe(execution.task), exitCode }),
     ),
@@ -47,7 +52,6 @@ function describe({ name, source, scope, definition, execution, isBackground }) 
   return {
     // As launch.json names them: a task that an extension found is "npm: build".
     name: source === "Workspace" || source === "User" ? name : `${source}: ${name}`,
-    title: name,
     folder: typeof scope === "object" ? scope.uri.fsPath : undefined,
     type: definition.type,
     runs: runs?.commandLine ?? runs?.process ?? runs?.command?.value ?? runs?.command,

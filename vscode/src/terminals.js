@@ -1,48 +1,43 @@
 // Commands in the editor's terminals, as its shell integration reports them.
 
+const { setImmediate: nextTurn } = require("node:timers/promises");
 const vscode = require("vscode");
 
 /** @typedef {vscode.TerminalShellExecution} Execution */
 
-const INTEGRATION_MILLISECONDS = 15_000;
+const INTEGRATION_MILLISECONDS = 30_000;
+
+/** @type {WeakMap<vscode.Terminal, number>} */
+const ids = new WeakMap();
+let lastId = 0;
 
 /** @param {import("./relay").Relay} relay */
 function relayTerminals(relay) {
-  /** @type {WeakMap<vscode.Terminal, number>} */
-  const ids = new WeakMap();
   /** @type {WeakMap<Execution, { id: number, read: Promise<void> }>} */
   const followed = new WeakMap();
-  let lastId = 0;
-
-  /** @param {vscode.Terminal} terminal */
-  function idOf(terminal) {
-    if (!ids.has(terminal)) ids.set(terminal, ++lastId);
-    return ids.get(terminal);
-  }
-
-  /** @param {number} id */
-  const withId = (id) => vscode.window.terminals.find((terminal) => ids.get(terminal) === id);
 
   /**
    * @param {vscode.Terminal} terminal
    * @param {Execution} execution
+   * @param {boolean} isOurs
    */
-  function follow(terminal, execution) {
-    const known = followed.get(execution);
-    if (known) return known.id;
+  function follow(terminal, execution, isOurs) {
+    if (followed.has(execution)) return;
     const id = ++lastId;
     const command = execution.commandLine.value;
-    relay.tell("commandBegan", { id, terminal: idOf(terminal), name: terminal.name, command });
-    terminal.processId.then((pid) =>
-      relay.tell("terminalProcess", { terminal: idOf(terminal), pid }),
-    );
+    const announce = () =>
+      relay.tell("commandBegan", { id, terminal: idOf(terminal), name: terminal.name, command });
+    // Whether another's command is a task is known only once its process has started.
+    let announced = isOurs ? Promise.resolve(announce()) : undefined;
+    const whenAnnounced = () => (announced ??= nextTurn().then(announce));
     const read = async () => {
       for await (const text of readFromNow(execution)) {
+        await whenAnnounced();
         if (!relay.congested) relay.tell("commandOutput", { id, text });
       }
+      await whenAnnounced();
     };
     followed.set(execution, { id, read: read() });
-    return id;
   }
 
   relay.handle({
@@ -62,11 +57,10 @@ function relayTerminals(relay) {
     runCommand({ terminal: id, command }) {
       const terminal = withId(id);
       if (!terminal?.shellIntegration) throw new Error("The terminal has closed.");
-      // Reading from the start event on would lose the output of a quick command.
-      return { id: follow(terminal, terminal.shellIntegration.executeCommand(command)) };
+      follow(terminal, terminal.shellIntegration.executeCommand(command), true);
     },
-    typeInTerminal({ terminal: id, text }) {
-      const terminal = withId(id);
+    async typeInTerminal({ terminal: id, process, text }) {
+      const terminal = withId(process ? await terminalRunning(process) : id);
       if (!terminal) throw new Error("The terminal has closed.");
       terminal.sendText(text, false);
     },
@@ -74,7 +68,7 @@ function relayTerminals(relay) {
   });
   return [
     vscode.window.onDidStartTerminalShellExecution((start) =>
-      follow(start.terminal, start.execution),
+      follow(start.terminal, start.execution, false),
     ),
     vscode.window.onDidEndTerminalShellExecution(async ({ execution, exitCode }) => {
       const command = followed.get(execution);
@@ -88,6 +82,30 @@ function relayTerminals(relay) {
       }),
     ),
   ];
+}
+
+/** @param {vscode.Terminal} terminal */
+function idOf(terminal) {
+  if (!ids.has(terminal)) ids.set(terminal, ++lastId);
+  return ids.get(terminal);
+}
+
+/** @param {number | undefined} id */
+function withId(id) {
+  return vscode.window.terminals.find((terminal) => idOf(terminal) === id);
+}
+
+/**
+ * @param {number} pid
+ * @returns {Promise<number | undefined>} the terminal's id, within this turn of the event loop
+ */
+function terminalRunning(pid) {
+  return new Promise((resolve) => {
+    for (const terminal of vscode.window.terminals) {
+      terminal.processId.then((other) => other === pid && resolve(idOf(terminal)));
+    }
+    setImmediate(resolve, undefined);
+  });
 }
 
 /**
@@ -127,4 +145,4 @@ async function integrationOf(terminal) {
   });
 }
 
-module.exports = { relayTerminals };
+module.exports = { relayTerminals, terminalRunning };

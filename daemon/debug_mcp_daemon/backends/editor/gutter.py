@@ -48,7 +48,7 @@ class Gutter:
         return [pair.mark for pair in self._pairs.values()]
 
     async def follow_headless_host(self) -> None:
-        """One that is busy keeps its clients for a while, and they may go on setting breakpoints."""
+        """A busy one keeps its clients for a while, and they may go on setting breakpoints."""
         while self._handover.overlaps:
             await anyio.sleep(HEADLESS_POLL_SECONDS)
             await self._debugger.sync_breakpoints()

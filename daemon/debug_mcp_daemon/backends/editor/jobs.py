@@ -21,8 +21,8 @@ class EditorJobs(Jobs):
         super().__init__()
         self._window = window
         self._own = own
-        self.terminals = Terminals(window, self, new_output, lambda name: self._tasks.job_in(name))
-        self._tasks: Tasks = Tasks(window, self, group, new_output, self.terminals.is_reading)
+        self._terminals = Terminals(window, self, new_output)
+        self._tasks = Tasks(window, self, group, new_output, self._terminals)
 
     async def catalogue(self, env: Mapping[str, str]) -> Catalogue:
         launches = await Launches.ask(self._window)
@@ -44,16 +44,18 @@ class EditorJobs(Jobs):
         self, name: str, folder: str | None, inputs: Mapping[str, str], env: Mapping[str, str]
     ) -> Job:
         if inputs:
-            raise UserError("The editor asks the user for a task's inputs. Leave inputs out.")
+            raise UserError(
+                "In an editor the user gives a task its inputs and file. Leave them out."
+            )
         return await self._tasks.run(name, folder)
 
     async def run_in_terminal(
         self, command: str, terminal: str, directory: Path, env: Mapping[str, str]
     ) -> Job:
-        return await self.terminals.run(command, terminal, directory)
+        return await self._terminals.run(command, terminal, directory)
 
     async def stop(self, job: Job) -> None:
-        await (self._tasks.stop(job) if job.kind == "task" else self.terminals.close(job))
+        await (self._tasks.stop(job) if job.kind == "task" else self._terminals.close(job))
 
     async def send_input(self, job: Job, text: str, eof: bool, interrupt: bool) -> None:
-        await self.terminals.type_for(job, text, eof, interrupt)
+        await self._terminals.type_for(job, text, eof, interrupt)

@@ -15,6 +15,7 @@ from debug_mcp_daemon.adapters.catalog import dialect_for
 from debug_mcp_daemon.backends.editor import exchanges, js_debug
 from debug_mcp_daemon.backends.editor.exchanges import Exchanges
 from debug_mcp_daemon.backends.editor.plans import Plan
+from debug_mcp_daemon.backends.editor.terminals import keystrokes
 from debug_mcp_daemon.debugging.backend import Link
 from debug_mcp_daemon.debugging.session import Session
 from debug_mcp_daemon.debugging.target import Attach, Launch
@@ -52,7 +53,8 @@ class EditorLink(Link):
         # Events wait here until the session knows its breakpoints.
         self._early: deque[tuple[str, Json]] | None = deque(maxlen=MOST_EARLY_EVENTS)
         self._last_stop: Json | None = None
-        self._terminal: int | None = None
+        # The pid of the shell, when the program runs in a terminal.
+        self._shell: int | None = None
         self._wake = anyio.Event()
         self._is_ready = self._was_overwritten = self._has_ended = self._has_capabilities = False
         self._said_goodbye = self._person_resumed = False
@@ -87,12 +89,13 @@ class EditorLink(Link):
         return EditorLink(self._runs, await self._runs.plan_again(self.plan), self.target)
 
     async def send_input(self, text: str, eof: bool, interrupt: bool) -> None:
-        if self._terminal is None:
+        if self._shell is None:
             raise UserError(
                 f"{self.name} runs in the editor's debug console, which gives it no input. "
                 "Start it with terminal=true."
             )
-        await self._runs.terminals.type_for_process(self._terminal, text, eof, interrupt)
+        keys = keystrokes(text, eof, interrupt)
+        await self._editor.ask("typeInTerminal", process=self._shell, text=keys)
 
     # What the editor's runs tell it
 
@@ -117,9 +120,9 @@ class EditorLink(Link):
             self.capabilities |= body
             self._has_capabilities = True
         elif command == "runInTerminal":
-            self._terminal = body.get("shellProcessId")
-            if self._terminal and not self.plan.reports_output:
-                self._runs.terminals.tap(self._terminal, self._write, owner=self)
+            self._shell = body.get("shellProcessId")
+            if not self.plan.reports_output:
+                self.session.notes.append("its output goes to a terminal of the editor, not here")
         elif run == self.speaker:
             self._hear_response(message["command"], message)
         self._wake.set()
@@ -173,9 +176,6 @@ class EditorLink(Link):
             self._last_stop = body
         return self._pass_on(name, body)
 
-    def _write(self, text: str) -> None:
-        self._pass_on("output", {"output": text})
-
     def _pass_on(self, name: str, body: Json) -> None:
         if self._early is not None:
             self._early.append((name, body))
@@ -202,7 +202,6 @@ class EditorLink(Link):
             self._wake = anyio.Event()
             with suppress(UserError):  # a short program can be over before it is asked
                 await self._catch_up()
-        await self._runs.terminals.drain(self)
         self._release_events()
         if self._failure:
             raise UserError(self._failure)

@@ -61,6 +61,13 @@ class Plan:
         return kind(cwd=cwd, env={}, program=program, adapter_config=resolved)
 
 
+def with_output_events(configuration: Json) -> Json:
+    """Unless asked, debugpy does not report what a program prints in a terminal."""
+    is_python = configuration.get("type") in ("debugpy", "python")
+    is_launch = configuration.get("request") == "launch"
+    return {"redirectOutput": True} | configuration if is_python and is_launch else configuration
+
+
 def guard(value: Any) -> Any:
     return _map_text(value, lambda text: text.replace("${", _GUARDED))
 

@@ -7,13 +7,13 @@ import anyio
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.backends.editor.gutter import Gutter, is_for_show
-from debug_mcp_daemon.backends.editor.jobs import EditorJobs
 from debug_mcp_daemon.backends.editor.js_debug import is_js_debug
 from debug_mcp_daemon.backends.editor.launches import Launches
 from debug_mcp_daemon.backends.editor.link import EditorLink
-from debug_mcp_daemon.backends.editor.plans import Plan, guard, unguard
+from debug_mcp_daemon.backends.editor.plans import Plan, guard, unguard, with_output_events
 from debug_mcp_daemon.backends.editor.window import Window
 from debug_mcp_daemon.debugging.debugger import Debugger
+from debug_mcp_daemon.debugging.jobs import Jobs
 from debug_mcp_daemon.racing import first_of
 from debug_mcp_registry.errors import UserError
 
@@ -26,11 +26,8 @@ TOKEN = "__debugMcp"
 
 
 class Runs:
-    def __init__(
-        self, window: Window, debugger: Debugger, gutter: Gutter, jobs: EditorJobs
-    ) -> None:
+    def __init__(self, window: Window, debugger: Debugger, gutter: Gutter, jobs: Jobs) -> None:
         self.window, self.debugger, self.gutter = window, debugger, gutter
-        self.terminals = jobs.terminals
         self._jobs = jobs
         self._links: dict[int, EditorLink] = {}
         self._awaited: list[EditorLink] = []
@@ -47,7 +44,6 @@ class Runs:
     def forget(self, link: EditorLink) -> None:
         self._links = {run: other for run, other in self._links.items() if other is not link}
         self._awaited = [other for other in self._awaited if other is not link]
-        self.terminals.untap(link)
 
     async def start(self, link: EditorLink) -> None:
         """Have the editor start a link's plan, and keep its session told of what holds it up."""
@@ -109,23 +105,22 @@ class Runs:
         configuration: Json = request["configuration"]
         link = self._awaiting(configuration)
         if request["substituted"]:
-            configuration = unguard(configuration)
-            try:
-                self.debugger.limits().check_target(link and link.plan.loads(configuration))
-            except UserError as error:
-                assert link
-                link.fail(str(error))
+            configuration = with_output_events(unguard(configuration))
+            if link and not self._is_allowed(link, configuration):
                 return {}
         elif link:
             configuration = link.plan.amend(configuration)
-            if not configuration.get("stopOnEntry") and self._must_hold(link):
+            if not configuration.get("stopOnEntry") and _must_hold(link):
                 link.is_held = configuration["stopOnEntry"] = True
         return {"configuration": configuration}
 
-    def _must_hold(self, link: EditorLink) -> bool:
-        """The editor starts a program as soon as it has set the breakpoints that it knows."""
-        own = link.session.own_breakpoints
-        return not (link.attached or all(map(is_for_show, own)))
+    def _is_allowed(self, link: EditorLink, configuration: Json) -> bool:
+        try:
+            self.debugger.limits().check_target(link.plan.loads(configuration))
+        except UserError as error:
+            link.fail(str(error))
+            return False
+        return True
 
     def _awaiting(self, configuration: Json) -> EditorLink | None:
         for link in self._awaited:
@@ -173,3 +168,8 @@ class Runs:
             else:
                 link.lose_speaker()
             self.debugger.notify()
+
+
+def _must_hold(link: EditorLink) -> bool:
+    """The editor starts a program as soon as it has set the breakpoints that it knows of."""
+    return not (link.attached or all(map(is_for_show, link.session.own_breakpoints)))

@@ -10,6 +10,7 @@ from anyio.abc import TaskGroup
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.backends.editor.launches import objects_in
+from debug_mcp_daemon.backends.editor.terminals import Terminals
 from debug_mcp_daemon.backends.editor.window import Window
 from debug_mcp_daemon.debugging.jobs import Entry, Job, Jobs
 from debug_mcp_daemon.debugging.output import Output
@@ -20,7 +21,7 @@ from debug_mcp_registry.errors import UserError
 
 POLL_SECONDS = 0.05
 # How long output may trail the news that a task has ended.
-DRAIN_SECONDS = 3.0
+DRAIN_SECONDS = 10.0
 SUSPICIOUS_SECONDS = 4.0
 FAILURE_LINES = 20
 NOT_BEGUN = "the editor has not started it, and may be asking the user something"
@@ -33,6 +34,7 @@ class _Run:
     task: Json
     began: bool = False
     ended: bool = False
+    was_stopped: bool = False
     exit_code: int | None = None
     # The tasks that ran while it waited to begin.
     before: list[Job] = field(default_factory=list)
@@ -45,14 +47,15 @@ class Tasks:
         jobs: Jobs,
         group: TaskGroup,
         new_output: Callable[[], Output],
-        is_reading: Callable[[Job], bool],
+        terminals: Terminals,
     ) -> None:
         self._window, self._jobs, self._group = window, jobs, group
-        self._new_output, self._is_reading = new_output, is_reading
+        self._new_output, self._terminals = new_output, terminals
         self._runs: dict[tuple[str, str | None], _Run] = {}
         self._known: list[Json] = []
         window.editor.listeners |= {
             "taskBegan": self._began,
+            "taskSpawned": self._spawned,
             "taskExited": self._exited,
             "taskEnded": self._ended,
         }
@@ -73,7 +76,7 @@ class Tasks:
     async def run(self, name: str, folder: str | None) -> Job:
         tasks = await self._list()
         task = tasks[self._window.pick("task", name, folder, [_key(each) for each in tasks])]
-        if not (run := self._runs.get(_key(task))):
+        if not (run := self._runs.get(_key(task))) or run.ended:
             self._group.start_soon(self._ask_to_run, run := self._add(task))
         return run.job
 
@@ -81,21 +84,11 @@ class Tasks:
         for run in [run for run in self._runs.values() if run.job is job]:
             for part in run.before if not run.began else ():
                 await self.stop(part)
+            run.was_stopped = True
             await self._window.editor.ask("stopTask", **run.task)
             with anyio.move_on_after(DRAIN_SECONDS if run.began else 0):
                 await job.exited.wait()
-            job.reason = "stopped"
             job.finish(reason="stopped")
-
-    def job_in(self, terminal: str) -> Job | None:
-        """The editor names a task's terminal after it, with its folder if there are several."""
-        for run in self._runs.values():
-            title, folder = run.task["title"], self._window.label(run.task.get("folder"))
-            names = {title, run.task["name"]}
-            is_free = not (run.ended or self._is_reading(run.job))
-            if is_free and terminal.removesuffix(f" ({folder})") in names:
-                return run.job
-        return None
 
     async def _list(self) -> list[Json]:
         answer = await self._window.editor.ask("tasks")
@@ -125,6 +118,10 @@ class Tasks:
             if not waiting.began and _dependencies(waiting.task):
                 waiting.before.append(run.job)
 
+    def _spawned(self, task: Json) -> None:
+        if run := self._runs.get(_key(task)):
+            self._terminals.expect(run.job, task["terminal"])
+
     def _exited(self, task: Json) -> None:
         if run := self._runs.get(_key(task)):
             run.exit_code = task.get("exitCode")
@@ -146,19 +143,22 @@ class Tasks:
         while not (run.ended or job.state == "exited" or (not run.began and _failure(run))):
             if run.began or any(part.state != "exited" for part in run.before):
                 busy = anyio.current_time()
-            is_stuck = anyio.current_time() - busy > SUSPICIOUS_SECONDS
-            job.notes[:] = [note for note in job.notes if note != NOT_BEGUN] + [
-                NOT_BEGUN
-            ] * is_stuck
+            job.notes[:] = [note for note in job.notes if note != NOT_BEGUN]
+            if anyio.current_time() - busy > SUSPICIOUS_SECONDS:
+                job.notes.append(NOT_BEGUN)
             if readiness and run.began and job.state == "running":
                 _check_readiness(job, readiness, read)
                 read = job.output.end
             await anyio.sleep(POLL_SECONDS)
-        with anyio.move_on_after(DRAIN_SECONDS):
-            while any(map(self._is_reading, [job, *run.before])):  # noqa: ASYNC110
+        with anyio.move_on_after(DRAIN_SECONDS) as draining:
+            while job.state != "exited" and self._terminals.has_more_of(job):  # noqa: ASYNC110
                 await anyio.sleep(POLL_SECONDS)
-        if run.began:
-            job.finish(run.exit_code, reason="stopped" if run.exit_code is None else None)
+        if draining.cancelled_caught:
+            job.notes.append("the editor did not pass on all of its output")
+        if run.was_stopped or (run.began and run.exit_code is None):
+            job.finish(reason="stopped")
+        elif run.began:
+            job.finish(run.exit_code)
         else:
             await _finish_unbegun(run)
         if self._runs.get(_key(run.task)) is run:

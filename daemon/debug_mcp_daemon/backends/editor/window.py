@@ -38,7 +38,11 @@ class Window:
         self, what: str, name: str, folder: str | None, known: Sequence[tuple[str, str | None]]
     ) -> int:
         """The index of the one (name, folder) that the caller means."""
-        named = [index for index, (other, _) in enumerate(known) if other == name]
+        named = [
+            index
+            for index, (other, home) in enumerate(known)
+            if name in (other, f"{other} ({self.label(home)})")
+        ]
         if not named:
             names = dict.fromkeys(other for other, _ in known)
             hint = did_you_mean(name, names) or f" There are: {', '.join(names) or 'none'}."

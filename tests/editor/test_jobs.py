@@ -1,0 +1,63 @@
+"""Tasks and terminals are the editor's own, and their output is read whole."""
+
+import re
+from contextlib import closing
+
+from playwright.sync_api import expect
+
+from support.sandbox import wait_until
+
+
+def whole_output(agent, source):
+    return agent.call("read_output", source=source, since=0, tail=5000, max_chars=100_000)
+
+
+def test_a_tasks_output_is_read_whole(window, agent):
+    for _ in range(2):  # in a new terminal, and then in a used one
+        assert agent.call("run_task", name="count", timeout=50).startswith(
+            "task count exited: code 0"
+        )
+        numbers = re.findall(r"(?m)^\d+$", whole_output(agent, "count"))
+        assert numbers == [str(number) for number in range(1, 2001)]
+
+    assert (
+        agent.call("run_task", name="fail", timeout=50)
+        == "task fail exited: code 3\noutput: it broke"
+    )
+    blocked = agent.call("run_task", name="after fail", timeout=50)
+    assert "fail failed (exit 3)" in blocked and "it broke" in blocked
+    assert "task all exited: code 0" in agent.call("run_task", name="all", timeout=50)
+    assert "Did you mean count?" in agent.fails("run_task", name="cuont")
+
+
+def test_a_background_task_is_ready_takes_input_and_stops(window, agent):
+    assert "task serve ready" in agent.call("run_task", name="serve", timeout=50)
+    agent.call("send_input", target="serve", text="anyone there")
+    assert wait_until(lambda: whole_output(agent, "serve").count("anyone there") == 2)
+    assert "task serve exited: stopped" in agent.call("stop_task", name="serve")
+    assert wait_until(lambda: not window.api("return vscode.tasks.taskExecutions.length"))
+
+
+def test_twenty_fast_commands_are_each_read_whole(window):
+    with closing(window.agent("json")) as agent:
+        for number in range(20):
+            command = f"seq {number} {number + 2}; (exit {number})"
+            done = agent.call("run_in_terminal", command=command, timeout=50)
+            assert done["output"] == [str(number + step) for step in range(3)]
+            assert done["exit_code"] == number
+        expect(window.page.locator(".terminal-wrapper.active")).to_contain_text("seq 19 21")
+        agent.call("stop_task", name="terminal")
+
+
+def test_the_persons_own_command_can_be_read(window, agent):
+    window.api("""
+        const terminal = vscode.window.createTerminal("mine");
+        const ready = vscode.window.onDidChangeTerminalShellIntegration((change) => {
+            if (change.terminal !== terminal) return;
+            ready.dispose();
+            terminal.sendText("echo $((6 * 7))");
+        });
+        terminal.show();
+    """)
+    assert wait_until(lambda: "\n42\n" in agent.start("read_output", source="mine").outcome()[0])
+    agent.call("stop_task", name="mine")
