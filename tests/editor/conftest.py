@@ -38,12 +38,7 @@ def first_window(editor):
 def window(first_window):
     """The shared window, which is left with no session, breakpoint or dialog."""
     yield first_window
-    first_window.dismiss_dialogs()
-    first_window.api("""
-        await vscode.debug.stopDebugging();
-        vscode.debug.removeBreakpoints(vscode.debug.breakpoints);
-        await vscode.commands.executeCommand("notifications.clearAll");
-    """)
+    first_window.tidy()
     with closing(first_window.agent("json")) as agent:
 
         def live():

@@ -61,3 +61,22 @@ def test_the_persons_own_command_can_be_read(window, agent):
     """)
     assert wait_until(lambda: "\n42\n" in agent.start("read_output", source="mine").outcome()[0])
     agent.call("stop_task", name="mine")
+
+
+def test_a_command_reaches_the_shell_as_it_was_written(window):
+    with closing(window.agent("json")) as agent:
+
+        def run(command):
+            done = agent.call("run_in_terminal", command=command, terminal="odd", timeout=50)
+            return done["exit_code"], done.get("output", [])
+
+        # As on Debian and Ubuntu. The shell then tells the editor only a line's first command.
+        assert run("HISTCONTROL=ignoreboth") == (0, [])
+        assert run("echo 1 | cat; echo 2") == (0, ["1", "2"])
+        assert run("cat <<'END'\na\tb \\n it's\nEND") == (0, ["a\tb \\n it's"])
+        assert run('echo "é!x"') == (0, ["é!x"])
+        assert run("# nothing") == (0, [])
+        for broken in ("echo )", 'echo "a', "true &&"):
+            code, [complaint, *_] = run(broken)
+            assert code == 2 and "unexpected" in complaint
+        assert run("exit 4")[0] == 4

@@ -1,7 +1,9 @@
 """A person and an agent in one debug session."""
 
 import re
+from contextlib import closing
 
+import psutil
 import pytest
 
 from support.sandbox import wait_until
@@ -12,9 +14,7 @@ PROGRAMS = {"Python": "cart.py", "Node": "cart.js"}
 @pytest.mark.parametrize("configuration", PROGRAMS)
 def test_the_person_presses_f5_and_the_agent_joins_in(window, agent, configuration):
     file = PROGRAMS[configuration]
-    window.show(file)
-    window.click_gutter(5)
-    window.expect_glyph("debug-breakpoint", 5)
+    window.add_breakpoint(file, 5)
     assert wait_until(lambda: f"{file}:5" in agent.call("list_breakpoints"))
 
     window.press_f5(configuration)
@@ -48,3 +48,36 @@ def test_the_person_presses_f5_and_the_agent_joins_in(window, agent, configurati
     assert " exited" in ended
     assert "ada owes 7" in ended
     assert "has since moved on: breakpoint" in agent.call("get_state")
+
+
+@pytest.mark.parametrize("configuration", PROGRAMS)
+def test_a_trace_leaves_the_persons_breakpoints_as_they_were(window, agent, configuration):
+    file = PROGRAMS[configuration]
+    window.add_breakpoint(file, 12)
+    window.add_breakpoint(file, 7)
+    before = window.api("return vscode.debug.breakpoints.map(({ id }) => id)")
+    window.press_f5(configuration)
+    assert wait_until(lambda: f"{file}:12" in agent.call("wait_for_stop"))
+
+    call = agent.call("trace", function="total", timeout=50)
+    assert re.search(r"(?s)total\(prices=\[3, 4\]\).*amount = 3.*amount = 7.*returned 7", call), (
+        call
+    )
+    agent.call("stop_debugging")
+    # With the last launch, and on a line that the person also has a breakpoint at.
+    table = agent.call("trace", file=file, line=7, watch=["amount", "price"], timeout=50)
+    assert "1 | 0 | 3\n2 | 3 | 4" in table
+    assert window.api("return vscode.debug.breakpoints.map(({ id }) => id)") == before
+
+
+def test_the_persons_session_outlives_a_crash_of_the_host(window, agent):
+    window.add_breakpoint("cart.py", 5)
+    window.press_f5("Python")
+    assert wait_until(lambda: "cart.py:5" in agent.call("wait_for_stop"))
+
+    with window.new_host():
+        psutil.Process(window.entry["pid"]).kill()
+    with closing(window.agent()) as another:
+        assert wait_until(lambda: "cart.py:5" in another.call("wait_for_stop"))
+        assert "changed: amount = 0" in another.call("step")
+    window.expect_glyph("debug-stackframe", 6)

@@ -104,5 +104,25 @@ def test_a_start_that_waits_for_the_person_says_so(window, agent):
 
     agent.call("start_debugging", configuration="Asks", timeout=0)
     assert wait_until(lambda: "asks the user for word" in agent.call("wait_for_stop", timeout=1))
-    window.page.get_by_role("textbox", name="Which word?").press("Escape")
+    window.page.locator(".quick-input-widget", has_text="Which word?").locator(".input").press(
+        "Escape"
+    )
     assert "did not start Asks" in agent.fails("wait_for_stop")
+
+
+def test_a_trace_of_a_new_launch_misses_nothing(window, agent):
+    window.editor.sandbox.write("quick.js", "let n = 0;\nwhile (n < 2)\n  n += 1;\n")
+    table = agent.call(
+        "trace", program="quick.js", file="quick.js", line=3, watch=["n"], timeout=50
+    )
+    assert "1 | 0\n2 | 1" in table
+
+
+def test_allowed_paths_bind_what_the_editor_makes_of_a_configuration(window, agent):
+    settings = window.editor.sandbox.write(".debug-mcp.toml", 'allowed_paths = ["*.py"]\n')
+    try:
+        refusal = agent.fails("start_debugging", configuration="Node", timeout=50)
+    finally:
+        settings.unlink()
+    assert "cart.js is outside allowed_paths" in refusal
+    assert not debug_type(window)

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from urllib.parse import quote
 
@@ -49,10 +49,13 @@ class Window:
         self.dialog = page.locator(".monaco-dialog-box")
         self.entry = None
 
-    def wait_until_serving(self, others):
-        """Until its host is up. `others` are the pids of hosts that are not it."""
-        expect(self.status).to_contain_text(re.compile("ready|agent"))
+    @contextmanager
+    def new_host(self):
+        """Wait for the host that the block causes to start."""
+        others = {entry["pid"] for entry in self.editor.entries()}
+        yield
         [self.entry] = wait_until(lambda: self.editor.entries(excluding=others))
+        expect(self.status).to_contain_text(re.compile("ready|agent"))
 
     def agent(self, format="text", **options):
         """An agent as started in this window's terminal."""
@@ -75,6 +78,11 @@ class Window:
         """Begin a command, as the palette would."""
         self.api(f"vscode.commands.executeCommand(...{json.dumps([name, *arguments])})")
 
+    def configure(self, setting, value=None):
+        """Change one of the user's settings. None puts back its default."""
+        value = "undefined" if value is None else json.dumps(value)
+        self.api(f"await vscode.workspace.getConfiguration().update('{setting}', {value}, true)")
+
     def show(self, name):
         path = json.dumps(str(self.folder / name))
         self.api(f"await vscode.window.showTextDocument(vscode.Uri.file({path}))")
@@ -94,11 +102,17 @@ class Window:
 
         assert wait_until(is_shown), f"no {kind} at line {line}"
 
+    def add_breakpoint(self, name, line):
+        self.show(name)
+        self.click_gutter(line)
+        self.expect_glyph("debug-breakpoint", line)
+
     def pick(self, label):
         self.page.locator(".quick-input-list .monaco-list-row", has_text=label).first.click()
 
     def notice(self, text):
-        return self.page.locator(".notification-list-item", has_text=text)
+        self.command("notifications.showList")  # where they stay, unlike toasts
+        return self.page.locator(".notifications-center .notification-list-item", has_text=text)
 
     def dismiss_dialogs(self):
         while self.dialog.count():
@@ -112,6 +126,10 @@ class Window:
             vscode.debug.removeBreakpoints(vscode.debug.breakpoints);
             await vscode.commands.executeCommand("notifications.clearAll");
         """)
+
+    def close(self):
+        self.page.goto("about:blank")  # closing the tab alone does not tell the server
+        self.page.close()
 
     def press_f5(self, configuration):
         """Choose a configuration in the Run view, as a person does once, and press F5."""
@@ -131,19 +149,17 @@ class Window:
 
 
 class Editor:
-    def __init__(self, sandbox, browser, sockets):
-        self.sandbox, self.sockets = sandbox, sockets
+    def __init__(self, sandbox, browser, sockets, network):
+        self.sandbox, self.sockets, self.network = sandbox, sockets, network
         self._browser = browser
 
     def open(self, folder, workspace_file=None, serves=True):
-        others = {entry["pid"] for entry in self.entries()}
         page = self._browser.new_page()
         page.set_default_timeout(PATIENCE * 1000)
         kind, path = ("workspace", workspace_file) if workspace_file else ("folder", folder)
-        page.goto(f"http://127.0.0.1:{PORT}/?{kind}={quote(str(path))}")
         window = Window(self, page, folder)
-        if serves:
-            window.wait_until_serving(others)
+        with window.new_host() if serves else nullcontext():
+            page.goto(f"http://127.0.0.1:{PORT}/?{kind}={quote(str(path))}")
         return window
 
     def entries(self, excluding=()):
@@ -219,4 +235,4 @@ def running_editor(sandbox, settings=None):
                 return probe.connect_ex(("127.0.0.1", PORT)) == 0
 
         assert wait_until(is_listening), (data / "log").read_text()
-        yield Editor(sandbox, browser, sockets)
+        yield Editor(sandbox, browser, sockets, network)

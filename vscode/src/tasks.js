@@ -48,13 +48,14 @@ function relayTasks(relay) {
 
 /** @param {vscode.Task} task */
 function describe({ name, source, scope, definition, execution, isBackground }) {
-  const runs = /** @type {Json | undefined} */ (execution);
+  const { commandLine, process, command, args = [] } = /** @type {Json} */ (execution ?? {});
+  const words = [commandLine ?? process ?? command, ...args].map((word) => word?.value ?? word);
   return {
     // As launch.json names them: a task that an extension found is "npm: build".
     name: source === "Workspace" || source === "User" ? name : `${source}: ${name}`,
     folder: typeof scope === "object" ? scope.uri.fsPath : undefined,
-    type: definition.type,
-    runs: runs?.commandLine ?? runs?.process ?? runs?.command?.value ?? runs?.command,
+    type: definition.type === "$composite" ? undefined : definition.type,
+    runs: words.join(" ") || undefined,
     background: isBackground,
   };
 }

@@ -19,16 +19,16 @@ function relayTerminals(relay) {
   /**
    * @param {vscode.Terminal} terminal
    * @param {Execution} execution
-   * @param {boolean} isOurs
    */
-  function follow(terminal, execution, isOurs) {
+  function follow(terminal, execution) {
     if (followed.has(execution)) return;
     const id = ++lastId;
-    const command = execution.commandLine.value;
-    const announce = () =>
+    const announce = () => {
+      const command = execution.commandLine.value;
       relay.tell("commandBegan", { id, terminal: idOf(terminal), name: terminal.name, command });
-    // Whether another's command is a task is known only once its process has started.
-    let announced = isOurs ? Promise.resolve(announce()) : undefined;
+    };
+    /** @type {Promise<void> | undefined} with its first output, by when a task has its process */
+    let announced;
     const whenAnnounced = () => (announced ??= nextTurn().then(announce));
     const read = async () => {
       for await (const text of readFromNow(execution)) {
@@ -52,12 +52,12 @@ function relayTerminals(relay) {
             "can turn on terminal.integrated.shellIntegration.enabled, with bash, zsh, fish or pwsh.",
         );
       }
-      return { terminal: idOf(terminal) };
+      return { terminal: idOf(terminal), shell: vscode.env.shell };
     },
     runCommand({ terminal: id, command }) {
       const terminal = withId(id);
       if (!terminal?.shellIntegration) throw new Error("The terminal has closed.");
-      follow(terminal, terminal.shellIntegration.executeCommand(command), true);
+      follow(terminal, terminal.shellIntegration.executeCommand(command));
     },
     async typeInTerminal({ terminal: id, process, text }) {
       const terminal = withId(process ? await terminalRunning(process) : id);
@@ -68,7 +68,7 @@ function relayTerminals(relay) {
   });
   return [
     vscode.window.onDidStartTerminalShellExecution((start) =>
-      follow(start.terminal, start.execution, false),
+      follow(start.terminal, start.execution),
     ),
     vscode.window.onDidEndTerminalShellExecution(async ({ execution, exitCode }) => {
       const command = followed.get(execution);

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from pathlib import Path
 
 import anyio
 from anyio.abc import TaskStatus
@@ -85,10 +84,7 @@ class EditorBackend(Backend):
             if debug_type := self._editors_type(target, launches.types):
                 return [EditorLink(self._runs, plan_for(debug_type, target, self._window), target)]
         elif launches.can_run(target):
-            return [
-                EditorLink(self._runs, plan, _as_launched(target, plan.attaches, self.folders[0]))
-                for plan in launches.plans(target)
-            ]
+            return [EditorLink(self._runs, plan) for plan in launches.plans(target)]
         return await self._own.links(target)
 
     def _editors_type(self, target: Launch | Attach, types: list[str]) -> str | None:
@@ -118,10 +114,3 @@ class EditorBackend(Backend):
         while await self._debugger.until(lambda: self._gutter.has_leftovers, math.inf):
             await self._debugger.sync_breakpoints()
             await anyio.sleep(1 if self._gutter.has_leftovers else 0)
-
-
-def _as_launched(target: Configured, attaches: bool, folder: Path) -> Launch:
-    """All that a session needs to know of a configuration which the editor runs."""
-    usual = "none" if attaches else "uncaught"
-    mode = target.overrides.get("break_on_exceptions", usual)
-    return Launch(cwd=folder, env={}, break_on_exceptions=mode)

@@ -32,11 +32,12 @@ class EditorJobs(Jobs):
         for entry in configurations:
             if entry.name in runnable:  # by a debugger of ours, if not by one of the editor's
                 entry.problem = None
+        types = [name.removeprefix("pwa-") for name in launches.types]  # js-debug has both
         return Catalogue(
             configurations=configurations,
             compounds=[launches.entry(each) for each in launches.compounds],
             tasks=await self._tasks.entries(),
-            adapters=list(dict.fromkeys([*own.adapters, *launches.types])),
+            adapters=list(dict.fromkeys([*own.adapters, *types])),
             problems=own.problems,
         )
 

@@ -98,10 +98,13 @@ def _plan(written: _Written, target: Configured) -> Plan:
     if file := target.file:
         variables |= _file_variables(file, Path(written.folder or file.parent).resolve())
     used = re.findall(r"\$\{input:([^}]+)\}", json.dumps(content, ensure_ascii=False))
+    attaches = content.get("request") == "attach"
+    usual_mode = "none" if attaches else "uncaught"
     return Plan(
         name=written.name,
         type=content["type"],
-        attaches=content.get("request") == "attach",
+        attaches=attaches,
+        exception_mode=target.overrides.get("break_on_exceptions", usual_mode),
         folder=written.folder,
         configuration=content,
         changes=launch_keys(content["type"], target.overrides),

@@ -31,14 +31,16 @@ class EditorLink(Link):
     shared = True
     session: Session
 
-    def __init__(self, runs: Runs, plan: Plan, target: Launch | Attach | None) -> None:
+    def __init__(self, runs: Runs, plan: Plan, target: Launch | Attach | None = None) -> None:
         self.plan, self.target = plan, target
         self.name, self.adapter, self.attached = plan.name, plan.type, plan.attaches
         self.capabilities = {}
         self.dialect = dialect_for(plan.type)(self)
-        # Where it looks for functions, in a session that the person started.
-        folder = Path(plan.folder or runs.window.folders[0])
-        self.dialect.target = target or Launch(cwd=folder, env={})
+        # Of a configuration, a session needs only this much. The editor knows the rest.
+        folder, mode = Path(plan.folder or runs.window.folders[0]), plan.exception_mode
+        self.dialect.target = target or Launch(
+            cwd=folder, env={}, break_on_exceptions=mode or "uncaught"
+        )
         # The editor's run, and the one that has the program's threads. For js-debug they differ.
         self.root: int | None = None
         self.speaker: int | None = None
@@ -61,6 +63,8 @@ class EditorLink(Link):
         self._failure: str | None = None
 
     async def run(self, session: Session) -> None:
+        if self.plan.exception_mode:  # only now, since it is no target to hold to allowed_paths
+            self.target = self.dialect.target
         self._exchanges.session = session
         self.session, self.dialect.output = session, session.output
         try:
@@ -86,7 +90,8 @@ class EditorLink(Link):
         await self.session.debugger.until(lambda: self._has_ended, math.inf)
 
     async def again(self) -> Link:
-        return EditorLink(self._runs, await self._runs.plan_again(self.plan), self.target)
+        plan = await self._runs.plan_again(self.plan)
+        return EditorLink(self._runs, plan, None if plan.exception_mode else self.target)
 
     async def send_input(self, text: str, eof: bool, interrupt: bool) -> None:
         if self._shell is None:

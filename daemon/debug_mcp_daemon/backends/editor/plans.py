@@ -12,7 +12,7 @@ from debug_mcp_daemon.adapters.python.interpreter import find_interpreter
 from debug_mcp_daemon.backends.editor.js_debug import is_js_debug, node_keys
 from debug_mcp_daemon.backends.editor.window import Window
 from debug_mcp_daemon.backends.headless.link import describe
-from debug_mcp_daemon.debugging.target import Attach, Launch
+from debug_mcp_daemon.debugging.target import Attach, ExceptionMode, Launch
 from debug_mcp_registry.errors import UserError
 
 # Between `$` and `{`, it keeps the editor from taking a caller's text for a variable.
@@ -35,6 +35,8 @@ class Plan:
     # Inputs that only the user can give.
     questions: Sequence[str] = ()
     notes: Sequence[str] = ()
+    # For a configuration that an agent named. The person's own sessions keep the editor's filters.
+    exception_mode: ExceptionMode | None = None
 
     @property
     def reports_output(self) -> bool:
@@ -61,11 +63,12 @@ class Plan:
         return kind(cwd=cwd, env={}, program=program, adapter_config=resolved)
 
 
-def with_output_events(configuration: Json) -> Json:
-    """Unless asked, debugpy does not report what a program prints in a terminal."""
+def with_defaults(configuration: Json) -> Json:
+    """Unless asked, debugpy reports neither return values nor what is printed in a terminal."""
     is_python = configuration.get("type") in ("debugpy", "python")
     is_launch = configuration.get("request") == "launch"
-    return {"redirectOutput": True} | configuration if is_python and is_launch else configuration
+    defaults = {"redirectOutput": True, "showReturnValue": True} if is_python and is_launch else {}
+    return defaults | configuration
 
 
 def guard(value: Any) -> Any:
@@ -125,7 +128,7 @@ def plan_for(debug_type: str, target: Launch | Attach, window: Window) -> Plan:
             python, origin = find_interpreter(target, explicit, window.folders)
             shown = python.relative_to(home) if python.is_relative_to(home) else python
             notes.append(f"python: {shown} ({origin})")
-            keys |= {"python": str(python), "showReturnValue": True}
+            keys["python"] = str(python)
     keys |= target.adapter_config
     return Plan(
         name=str(keys["name"]),

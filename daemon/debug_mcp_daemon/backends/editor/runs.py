@@ -10,7 +10,7 @@ from debug_mcp_daemon.backends.editor.gutter import Gutter, is_for_show
 from debug_mcp_daemon.backends.editor.js_debug import is_js_debug
 from debug_mcp_daemon.backends.editor.launches import Launches
 from debug_mcp_daemon.backends.editor.link import EditorLink
-from debug_mcp_daemon.backends.editor.plans import Plan, guard, unguard, with_output_events
+from debug_mcp_daemon.backends.editor.plans import Plan, guard, unguard, with_defaults
 from debug_mcp_daemon.backends.editor.window import Window
 from debug_mcp_daemon.debugging.debugger import Debugger
 from debug_mcp_daemon.debugging.jobs import Jobs
@@ -105,7 +105,7 @@ class Runs:
         configuration: Json = request["configuration"]
         link = self._awaiting(configuration)
         if request["substituted"]:
-            configuration = with_output_events(unguard(configuration))
+            configuration = with_defaults(unguard(configuration))
             if link and not self._is_allowed(link, configuration):
                 return {}
         elif link:
@@ -150,7 +150,7 @@ class Runs:
                 folder=news.get("folder"),
                 configuration=configuration,
             )
-            link = EditorLink(self, plan, None)
+            link = EditorLink(self, plan)
             link.session = self.debugger.adopt(link, parent.session if parent else None)
         self._links[run], link.root = link, run
         # js-debug's root has no threads: it and its first child are one session to us.

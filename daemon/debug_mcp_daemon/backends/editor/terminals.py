@@ -1,18 +1,25 @@
 """The editor's terminals, and the commands that the person, a task or an agent runs in them."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import anyio
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.backends.editor.window import Window
 from debug_mcp_daemon.debugging.jobs import Job, Jobs
 from debug_mcp_daemon.debugging.output import Output
+from debug_mcp_registry.errors import UserError
 
 OPEN_SECONDS = 35.0
+SYNTAX_SECONDS = 2.0
 CLOSED_TERMINALS_KEPT = 4
-MOST_TASKS_AWAITED = 8
+MOST_AWAITED = 8
+_EDITORS_MARKS = re.compile(r"\x1b\]633;[^\x07]*\x07")
 
 
 @dataclass
@@ -29,8 +36,8 @@ class Terminals:
         self._closed: list[Job] = []
         # The commands that are running, by id: where, and for which job.
         self._commands: dict[int, tuple[int, Job]] = {}
-        # Tasks share terminals. The next command in each is the oldest of these tasks'.
-        self._awaited: dict[int, deque[Job]] = defaultdict(lambda: deque(maxlen=MOST_TASKS_AWAITED))
+        # Whose the next commands in each terminal are. Their text is no guide: shells rewrite it.
+        self._awaited: dict[int, deque[Job]] = defaultdict(lambda: deque(maxlen=MOST_AWAITED))
         self._editor.listeners |= {
             "commandBegan": self._began,
             "commandOutput": self._printed,
@@ -43,9 +50,14 @@ class Terminals:
         opened = await self._editor.ask(
             "openTerminal", OPEN_SECONDS, terminal=self._named(name), name=name, cwd=cwd
         )
-        self._shells.setdefault(opened["terminal"], _Terminal(name, self._new_output()))
-        await self._editor.ask("runCommand", terminal=opened["terminal"], command=command)
-        return self._jobs.latest[name]  # `commandBegan` comes before the answer
+        terminal, line = opened["terminal"], await _as_typed(command, Path(opened["shell"]))
+        self.expect(job := self._start_job(terminal, name, command), terminal)
+        try:
+            await self._editor.ask("runCommand", terminal=terminal, command=line)
+        except UserError as error:
+            self._awaited.pop(terminal, None)
+            job.finish(reason=str(error))
+        return job
 
     async def close(self, job: Job) -> None:
         job.finish(reason="stopped")
@@ -53,11 +65,11 @@ class Terminals:
             del self._shells[terminal]
             await self._editor.ask("closeTerminal", terminal=terminal)
 
-    def expect(self, task: Job, terminal: int) -> None:
-        self._awaited[terminal].append(task)
+    def expect(self, job: Job, terminal: int) -> None:
+        self._awaited[terminal].append(job)
 
-    def has_more_of(self, task: Job) -> bool:
-        return self._terminal_of(task) is not None
+    def has_more_of(self, job: Job) -> bool:
+        return self._terminal_of(job) is not None
 
     async def type_for(self, job: Job, text: str, eof: bool, interrupt: bool) -> None:
         keys = keystrokes(text, eof, interrupt)
@@ -65,29 +77,29 @@ class Terminals:
 
     def _terminal_of(self, job: Job) -> int | None:
         running = [terminal for terminal, other in self._commands.values() if other is job]
-        running += [terminal for terminal, tasks in self._awaited.items() if job in tasks]
+        running += [terminal for terminal, jobs in self._awaited.items() if job in jobs]
         return next(iter(running), None)
 
     def _named(self, name: str) -> int | None:
         return next((id for id, shell in self._shells.items() if shell.name == name), None)
 
     def _began(self, news: Json) -> None:
-        id = news["terminal"]
-        tasks = self._awaited.get(id)
-        self._commands[news["id"]] = (id, tasks.popleft() if tasks else self._shell_command(news))
+        terminal, name = news["terminal"], news["name"] or "shell"
+        name = f"{name} {terminal}" if name in self._jobs.latest else name
+        awaited = self._awaited.get(terminal)
+        job = awaited.popleft() if awaited else self._start_job(terminal, name, news["command"])
+        self._commands[news["id"]] = (terminal, job)
 
-    def _shell_command(self, news: Json) -> Job:
-        id, name = news["terminal"], news["name"] or "shell"
-        name = f"{name} {id}" if name in self._jobs.latest else name
-        shell = self._shells.setdefault(id, _Terminal(name, self._new_output()))
+    def _start_job(self, terminal: int, name: str, command: str) -> Job:
+        shell = self._shells.setdefault(terminal, _Terminal(name, self._new_output()))
         if earlier := self._jobs.latest.get(shell.name):
             earlier.finish(reason="another command began")
-        shell.output.write_line(f"$ {news['command']}")
-        return self._jobs.track(Job("terminal", shell.name, news["command"], shell.output))
+        shell.output.write_line(f"$ {command}")
+        return self._jobs.track(Job("terminal", shell.name, command, shell.output))
 
     def _printed(self, news: Json) -> None:
         if command := self._commands.get(news["id"]):
-            command[1].output.write(news["text"])
+            command[1].output.write(_EDITORS_MARKS.sub("", news["text"]))
 
     def _ended(self, news: Json) -> None:
         _, job = self._commands.pop(news["id"], (0, None))
@@ -98,14 +110,34 @@ class Terminals:
         for id, (terminal, _) in list(self._commands.items()):
             if terminal == news["terminal"]:
                 self._ended({**news, "id": id})
-        self._awaited.pop(news["terminal"], None)
+        for job in self._awaited.pop(news["terminal"], ()):
+            if job.kind == "terminal":
+                _finish(job, news.get("exitCode"))
         closed = self._shells.pop(news["terminal"], None)
-        if job := self._jobs.latest.get(closed.name) if closed else None:
-            self._closed.append(job)
+        if closed and closed.name in self._jobs.latest:
+            self._closed.append(self._jobs.latest[closed.name])
         if len(self._closed) > CLOSED_TERMINALS_KEPT:
             oldest = self._closed.pop(0)
             if self._jobs.latest.get(oldest.name) is oldest:
                 del self._jobs.latest[oldest.name]
+
+
+async def _as_typed(command: str, shell: Path) -> str:
+    """A shell acts on tabs, line ends and `!` as they are typed, and reports no syntax error."""
+    command = command.strip()
+    if shell.stem not in ("bash", "zsh"):
+        if not command.isprintable():
+            raise UserError(
+                f"The editor's {shell.stem} takes one line, with no tabs. Use a script."
+            )
+        return command
+    if command.isprintable() and not re.search(r"!|^#|\\$", command):
+        with suppress(OSError), anyio.move_on_after(SYNTAX_SECONDS):
+            checked = await anyio.run_process([shell, "-n", "-c", command], check=False)
+            if not (checked.returncode or checked.stderr):
+                return command
+    escaped = re.sub(r"[\\'!\x00-\x1f\x7f]", lambda found: f"\\x{ord(found[0]):02x}", command)
+    return f"eval $'{escaped}'"
 
 
 def keystrokes(text: str, eof: bool, interrupt: bool) -> str:
@@ -113,7 +145,7 @@ def keystrokes(text: str, eof: bool, interrupt: bool) -> str:
 
 
 def _finish(job: Job, exit_code: int | None) -> None:
-    if any(text for _, text in job.output.read(job.output.end)):
+    if job.output.read(job.output.end):
         job.output.write("\n")
     job.finish(exit_code, reason="the editor gave no exit code" if exit_code is None else None)
     job.output.write_line(f"[{job.outcome()}]")
