@@ -41,7 +41,8 @@ def frozen_interfaces(editor):
 
 def test_a_call_made_during_a_reload_is_answered_by_the_window(window):
     with closing(window.agent("json")) as agent:
-        [breakpoint] = agent.call("set_breakpoint", file="cart.py", line=5)["breakpoints"]
+        agent.call("set_breakpoint", file="cart.py", line=5, condition="prices")
+        breakpoints = agent.call("list_breakpoints")
         for _ in range(MOST_RELOADS):
             old = window.entry
             with window.new_host():
@@ -57,7 +58,7 @@ def test_a_call_made_during_a_reload_is_answered_by_the_window(window):
 
         assert during.result()["host"] == "window"
         assert window.entry["window"] == old["window"]
-        assert agent.call("list_breakpoints")["breakpoints"] == [breakpoint]
+        assert agent.call("list_breakpoints") == breakpoints
         assert window.breakpoints() == ["cart.py:5"]
 
 
