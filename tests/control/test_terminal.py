@@ -1,4 +1,4 @@
-"""What a person sees at a shell: completion and colour."""
+"""What a person sees at a shell: completion, colour and progress."""
 
 import os
 import select
@@ -30,12 +30,12 @@ class Terminal:
 
 
 @contextmanager
-def in_a_terminal(sandbox, *argv, cwd=None):
+def in_a_terminal(sandbox, *argv):
     ours, theirs = pty.openpty()
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
     env = sandbox.environment({"TERM": "xterm"})
     with subprocess.Popen(
-        argv, env=env, cwd=cwd or sandbox.workspace, start_new_session=True, **streams
+        argv, env=env, cwd=sandbox.workspace, start_new_session=True, **streams
     ) as process:
         try:
             yield Terminal(ours)
@@ -77,3 +77,11 @@ def test_status_has_colour_only_in_a_terminal_and_a_name_stays_text(sandbox):
     assert r"paused: [red]\x1b[2J.py" in plain and "\x1b" not in plain
     with in_a_terminal(sandbox, COMMAND, "status") as terminal:
         assert "\x1b[33mpaused\x1b[0m: [red]\\x1b[2J.py" in terminal.read_until("2J.py")
+
+
+def test_a_download_shows_its_progress_only_in_a_terminal(sandbox):
+    mirror = sandbox.write("release.tar.gz", "x" * 200_000).as_uri()
+    download = ["adapters", "install", "js-debug", "--url", mirror]
+    assert sandbox.run(*download).stderr.startswith(f"debug-mcp: {mirror} has sha256")
+    with in_a_terminal(sandbox, COMMAND, *download) as terminal:
+        assert "200.0/200.0 kB" in terminal.read_until("has sha256")
