@@ -119,3 +119,12 @@ def test_a_step_off_the_end_of_a_handler_does_not_wait_for_the_next_request(sand
     running = program.call("step", timeout=50)
     assert running["state"] == "running"
     assert running["reason"] == "the step left its function, and has not stopped"
+
+
+def test_until_output_waits_for_the_rest_of_the_line(sandbox, program):
+    sandbox.write(
+        "a.py",
+        "import time\nprint('listening on ', end='')\ntime.sleep(.02)\nprint(8000)\ninput()\n",
+    )
+    started = program.call("start_debugging", program="a.py", until_output="listening")
+    assert started["output"] == ["listening on 8000"]

@@ -10,6 +10,7 @@ from debug_mcp_daemon.safety import secrets
 
 MAX_LINE_CHARS = 4000
 MAX_CHARS = 4_000_000
+REST_OF_LINE_SECONDS = 0.5
 
 _ESCAPES = re.compile(
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()].|[=>@-_])|[\x00-\x08\x0e-\x1f]"
@@ -90,10 +91,17 @@ class Output:
         return [text for _, text in lines], lines[0][0] - since if lines else 0
 
     async def until_written(self, text: str, since: int) -> None:
-        while not any(text in line for _, line in self.read(since)):
+        """Wait for the text, and a moment more for the rest of its line: a port, perhaps."""
+        while not (found := [number for number, line in self.read(since) if text in line]):
             since = self.end
-            self._grown = self._grown or anyio.Event()
-            await self._grown.wait()
+            await self._until_grown()
+        with anyio.move_on_after(REST_OF_LINE_SECONDS):
+            while self.end <= found[0]:
+                await self._until_grown()
+
+    async def _until_grown(self) -> None:
+        self._grown = self._grown or anyio.Event()
+        await self._grown.wait()
 
     def _wake(self) -> None:
         if self._grown:

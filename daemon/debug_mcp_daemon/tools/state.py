@@ -77,6 +77,9 @@ async def get_state(call: Call, session: SessionId = None) -> State:
         [_session_state(each) for each in debugger.sessions],
         notes or None,
     )
+    for ended in debugger.sessions:
+        if ended.state == "exited":  # so that wait_for_stop waits for the user's next run
+            ended.end_shown.set(call.caller.id, True)
     if session is None and not debugger.sessions:
         return state
     chosen = debugger.session(session)
