@@ -5,8 +5,11 @@ import struct
 from contextlib import suppress
 from pathlib import Path
 
+from debug_mcp_registry.errors import UserError
+
 _ELF = b"\x7fELF"
-_OTHER_FORMATS = (b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ")  # Mach-O, universal, PE
+_MACH_O = b"\xcf\xfa\xed\xfe"
+_OTHER_FORMATS = (_MACH_O, b"\xca\xfe\xba\xbe", b"MZ")  # and universal, and PE
 _DEBUG_SECTIONS = {b".debug_info", b".zdebug_info", b".gnu_debuglink"}
 
 
@@ -16,6 +19,17 @@ def is_binary(path: Path) -> bool:
             with path.open("rb") as file:
                 return file.read(4).startswith((_ELF, *_OTHER_FORMATS))
     return False
+
+
+def check_core(path: Path) -> None:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                header = file.read(18)
+            is_elf_core = header.startswith(_ELF) and header[16:] in (b"\4\0", b"\0\4")
+            if is_elf_core or header.startswith((_MACH_O, b"MDMP")):
+                return
+    raise UserError(f"{path} is not a core dump.")
 
 
 def is_go(path: Path) -> bool:

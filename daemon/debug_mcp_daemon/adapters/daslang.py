@@ -10,6 +10,10 @@ from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS, Dialect
 from debug_mcp_daemon.debugging.target import Attach, Launch
 from debug_mcp_registry.errors import UserError
 
+_NO_WATCHPOINT = (
+    "daslang does not support watchpoints on Linux, nor over four elsewhere. Try trace."
+)
+
 
 class DaslangDialect(Dialect):
     answers_unknown_requests = False
@@ -22,11 +26,13 @@ class DaslangDialect(Dialect):
     async def request(
         self, command: str, arguments: Json | None = None, seconds: float = REQUEST_SECONDS
     ) -> Json:
-        if command == "setDataBreakpoints" and arguments:
-            arguments = {
-                "breakpoints": [entry | {"enabled": True} for entry in arguments["breakpoints"]]
-            }
-        return await super().request(command, arguments, seconds)
+        if command != "setDataBreakpoints" or not arguments:
+            return await super().request(command, arguments, seconds)
+        enabled = [entry | {"enabled": True} for entry in arguments["breakpoints"]]
+        body = await super().request(command, {"breakpoints": enabled}, seconds)
+        for answer in body.get("breakpoints") or []:
+            answer["message"] = answer.get("message") or _NO_WATCHPOINT
+        return body
 
     def event(self, name: str, body: Json) -> tuple[str, Json] | None:
         is_echo = name == "output" and body.get("category") == "console"

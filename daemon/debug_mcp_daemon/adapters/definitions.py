@@ -14,7 +14,8 @@ MAX_FILES = 3000
 MAX_FOLDERS = 3000
 _NOT_THE_USERS = {"node_modules", "vendor", "dist", "build", "out", "coverage", "target", "tmp"}
 _OWNER = re.compile(
-    r"(\s*)(?:export\s+|default\s+|abstract\s+)*(?:class|module)\s+(?:\w+::)*([\w$]+)"
+    r"(\s*)(?:export\s+|default\s+|abstract\s+)*(?:class|module|impl(?:<.*?>)?(?:\s.*\sfor)?)"
+    r"\s+(?:\w+::)*([\w$]+)"
 )
 
 # Given a file's lines and a name: for each definition, its line's index and where to break.

@@ -15,9 +15,10 @@ from debug_mcp_daemon.debugging.target import Launch
 from debug_mcp_registry.errors import UserError
 
 MASON = ".local/share/nvim/mason"
-EXTENSIONS = [
-    f"{editor}/extensions"
-    for editor in (".vscode", ".vscode-server", ".vscode-oss", ".cursor", ".windsurf")
+# Each of an editor's extensions, and each debugger that Zed has downloaded.
+EDITORS = [
+    *(f".{name}/extensions/*" for name in ("vscode", "vscode-*", "cursor", "windsurf")),
+    ".local/share/zed/debug_adapters/*/*",
 ]
 
 
@@ -87,7 +88,9 @@ def installations(program: str, env: Mapping[str, str], elsewhere: Iterable[str]
             for path in folder.glob(f"{program}-[0-9]*")
         )
     ]
-    found += map(str, matching([f"{MASON}/bin/{program}", *elsewhere], env))
+    shipped = [f"{folder}/{inner}{program}" for folder in EDITORS for inner in ("", "bin/")]
+    places = matching([f"{MASON}/bin/{program}", *elsewhere, *shipped], env)
+    found += [str(path) for path in places if path.is_file()]
     return list(dict.fromkeys(path for path in found if path and os.access(path, os.X_OK)))
 
 

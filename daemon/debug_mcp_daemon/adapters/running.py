@@ -44,6 +44,16 @@ def is_local(host: str) -> bool:
     return host == "localhost"
 
 
+def is_open(port: int) -> bool:
+    """Whether anything here listens on this port. True also when the system will not say."""
+    with suppress(psutil.Error):
+        return any(
+            each.status == psutil.CONN_LISTEN and each.laddr and each.laddr.port == port
+            for each in psutil.net_connections("tcp")
+        )
+    return True
+
+
 def listener(port: int) -> psutil.Process | None:
     """The local process that listens on a port, if we may see it."""
     with suppress(psutil.Error):

@@ -42,7 +42,7 @@ class SteppingDialect(Dialect):
     async def request(
         self, command: str, arguments: Json | None = None, seconds: float = REQUEST_SECONDS
     ) -> Json:
-        if command in ("continue", "pause", "next", "stepIn", "stepOut") and not self.link.shared:
+        if command in ("continue", "pause", "next", "stepIn", "stepOut"):
             self._asked, self._hidden_steps, self._caller = command, 0, None
             if command == "stepOut":
                 command = await self.begin_step_out((arguments or {})["threadId"])

@@ -94,6 +94,11 @@ class Dialect:
     def is_core(self) -> bool:
         return isinstance(self.target, Attach) and self.target.core is not None
 
+    @property
+    def outlives_its_client(self) -> bool:
+        """Whether a detach leaves the program as it is: paused, and with our breakpoints."""
+        return False
+
     def supports(self, command: str) -> bool:
         if command in _CAPABILITY_OF:
             return bool(self.link.capabilities.get(_CAPABILITY_OF[command]))

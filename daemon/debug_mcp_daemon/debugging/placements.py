@@ -105,6 +105,11 @@ class Placements:
                 await self._send(group, self._spots(placements))
             self.outdated = False
 
+    async def withdraw(self) -> None:
+        """Take every breakpoint out of the debugger, for good."""
+        self._wanted, self._by_id = list, {}
+        await self.sync()
+
     def update(self, raw: Json) -> None:
         """Take in a `breakpoint` event."""
         for placement in self._by_id.values():

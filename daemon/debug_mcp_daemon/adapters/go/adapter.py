@@ -54,6 +54,7 @@ class Delve(finding.Installed):
         if isinstance(target, Launch):
             arguments |= _launch_arguments(target, stage)
         elif target.core:
+            binaries.check_core(target.core)
             arguments = {
                 "mode": "core",
                 "program": str(target.program),

@@ -17,7 +17,7 @@ from debug_mcp_daemon.debugging.breakpoints import Breakpoint
 from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS
 from debug_mcp_daemon.debugging.model import Frame, Raised, Thread
 from debug_mcp_daemon.debugging.source import lines_or_none
-from debug_mcp_daemon.debugging.target import ExceptionMode, Launch
+from debug_mcp_daemon.debugging.target import Attach, ExceptionMode, Launch
 from debug_mcp_daemon.debugging.values import Query
 from debug_mcp_registry.errors import UserError
 
@@ -39,7 +39,12 @@ class GoDialect(SteppingDialect):
         super().__init__(link)
         self.values = GoValues(self)
         self._exit_code: int | None = None
+        self._running = not self.is_core
         self._leaving: tuple[int, list[str]] = (0, [])
+
+    @property
+    def outlives_its_client(self) -> bool:
+        return isinstance(self.target, Attach) and bool(self.target.port)
 
     def entry_point(self) -> Breakpoint | None:
         return Breakpoint(function="main.main")
@@ -50,6 +55,7 @@ class GoDialect(SteppingDialect):
     async def request(
         self, command: str, arguments: Json | None = None, seconds: float = REQUEST_SECONDS
     ) -> Json:
+        self._running |= command in ("continue", "next", "stepIn", "stepOut") and not self.is_core
         body = await super().request(command, arguments, seconds)
         if command != "setFunctionBreakpoints" or not (arguments and self.target):
             return body
@@ -80,6 +86,7 @@ class GoDialect(SteppingDialect):
         return super().exception_filters(mode) or []
 
     def event(self, name: str, body: Json) -> tuple[str, Json] | None:
+        self._running &= name != "stopped"
         if name == "output":
             text = body.get("output") or ""
             if body.get("category") == "console" and (exited := _EXITED.match(text)):
@@ -105,13 +112,18 @@ class GoDialect(SteppingDialect):
         return frame
 
     async def threads(self) -> list[Thread]:
+        if self._running:
+            # Its own answer. Asked just as the program resumes, it would block until a stop.
+            return [Thread(-1, "")]
         # A name such as `* [Go 1] main.main (Thread 77)` only repeats the id and the stack.
         return [replace(thread, name="") for thread in await super().threads()]
 
     async def exception(self, stopped: Json, frames: Sequence[Frame]) -> Raised | None:
         functions = [frame.function for frame in frames]
         if self.is_core:
-            return Raised("core dump")
+            if _PANICS not in functions:
+                return Raised("core dump")
+            return Raised("panic", await self._readable(frames[functions.index(_PANICS)], "p.arg"))
         if functions[:1] == [_PANICS]:
             # It cannot read an interface in registers until it has read one in memory.
             with suppress(UserError):

@@ -25,7 +25,10 @@ from debug_mcp_daemon.debugging.target import Attach, Launch
 from debug_mcp_daemon.racing import first_of
 from debug_mcp_registry.errors import UserError
 
-_ELSEWHERE = [f"{finding.MASON}/packages/js-debug-adapter/{release.ENTRY}"]
+_ELSEWHERE = [
+    f"{folder}/{release.ENTRY}"
+    for folder in (f"{finding.MASON}/packages/js-debug-adapter", *finding.EDITORS)
+]
 DEFAULT_PORT = 9229
 # An inspector stays open after a detach, and a second signal does not say on which port.
 _opened: dict[psutil.Process, int] = {}

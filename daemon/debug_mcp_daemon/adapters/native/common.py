@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from debug_mcp_daemon import Json
-from debug_mcp_daemon.adapters import binaries
+from debug_mcp_daemon.adapters import binaries, connecting, running
 from debug_mcp_daemon.adapters.adapter import Opening
 from debug_mcp_daemon.adapters.finding import Installed, existing_program, on_path
 from debug_mcp_daemon.adapters.native import building
@@ -17,8 +17,10 @@ from debug_mcp_daemon.adapters.native.watching import Watched
 from debug_mcp_daemon.adapters.stage import Stage
 from debug_mcp_daemon.debugging import valuepath
 from debug_mcp_daemon.debugging.backend import Link
-from debug_mcp_daemon.debugging.dialect import MAX_FRAMES, Dialect
+from debug_mcp_daemon.debugging.dialect import MAX_FRAMES, REQUEST_SECONDS, Dialect
 from debug_mcp_daemon.debugging.model import Frame, Raised, Value
+from debug_mcp_daemon.debugging.placements import short_name
+from debug_mcp_daemon.debugging.source import lines_or_none
 from debug_mcp_daemon.debugging.target import Attach, ExceptionMode, Launch
 from debug_mcp_daemon.debugging.values import DapValues, Query, UnknownName
 from debug_mcp_registry.errors import UserError
@@ -104,14 +106,28 @@ class NativeDialect(Dialect):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self._thread = 0
-        self._at_watchpoint = False
+        self._reason = ""
         self._watched: dict[str, Watched] = {}
 
     def event(self, name: str, body: Json) -> tuple[str, Json] | None:
         if name == "stopped":
             self._thread = body.get("threadId") or 0
-            self._at_watchpoint = body.get("reason") == "data breakpoint"
+            self._reason = body.get("reason") or ""
         return super().event(name, body)
+
+    async def request(
+        self, command: str, arguments: Json | None = None, seconds: float = REQUEST_SECONDS
+    ) -> Json:
+        body = await super().request(command, arguments, seconds)
+        if command == "stackTrace" and self._reason in ("breakpoint", "function breakpoint"):
+            # A function may begin with a library's code, inlined. The stop is still its own.
+            frames = body.get("stackFrames") or []
+            addresses = [raw.get("instructionPointerReference") for raw in frames]
+            while len(frames) > 1 and addresses[0] and addresses.pop(0) == addresses[0]:
+                if (top := self.frame(frames[0])) and not top.library:
+                    break
+                del frames[0]
+        return body
 
     async def watchpoint(self, variable: str, frame: Frame) -> str:
         data_id = await self.watch_address_of(variable, frame)
@@ -140,7 +156,8 @@ class NativeDialect(Dialect):
 
     async def stack(self, thread: int, levels: int = MAX_FRAMES) -> list[Frame]:
         frames = await super().stack(thread, levels)
-        if self._at_watchpoint and thread == self._thread and frames and (path := frames[0].path):
+        is_watchpoint = (thread, self._reason) == (self._thread, "data breakpoint")
+        if is_watchpoint and frames and (path := frames[0].path):
             # The processor stops after the write, which may be on the next line by then.
             with suppress(UserError):
                 said = await self.command(self.previous_instruction, frames[0])
@@ -174,6 +191,8 @@ class NativeDialect(Dialect):
     async def exception(self, stopped: Json, frames: Sequence[Frame]) -> Raised | None:
         said = await self.recent_output()
         if frames and "rust_panic" in frames[0].function:
+            if any(map(_should_panic, frames)):
+                return None
             return Raised("panic", "".join(_PANIC.findall(said)[-1:]).strip())
         raised = await self.signal(stopped)
         if raised is None:
@@ -205,8 +224,12 @@ class NativeAdapter(Installed):
                 target = await building.build(target, source, stage)
             elif not (binaries.is_binary(source) and os.access(source, os.X_OK)):
                 raise UserError(f"{source} is not an executable binary.")
-        elif target.core and not binaries.is_binary(target.core):
-            raise UserError(f"{target.core} is not a core dump.")
+        elif target.core:
+            binaries.check_core(target.core)
+        elif target.port and running.is_local(target.host) and not running.is_open(target.port):
+            # lldb would retry until its timeout. A server that listens takes only one connection.
+            advice = f"Start `gdbserver` or `lldb-server gdbserver` on port {target.port}."
+            await (await connecting.connect(target.host, target.port, advice)).aclose()
         program = target.program
         if isinstance(target, Attach) and target.pid:
             program = program or Path(f"/proc/{target.pid}/exe").resolve()
@@ -220,6 +243,13 @@ class NativeAdapter(Installed):
         # Or both debuggers may wait for a symbol server at each library.
         env = {"DEBUGINFOD_URLS": "", **target.env}
         return await self.start(replace(target, env=env), stage, rust)
+
+
+def _should_panic(frame: Frame) -> bool:
+    """Whether this is a Rust test that passes by panicking."""
+    above = "" if frame.library else "\n".join(lines_or_none(frame.path)[: frame.line])
+    name = re.escape(short_name(frame.function))
+    return bool(re.search(rf"#\[should_panic\b.*?\]\s*(#\[.*\]\s*)*(\w+ )*fn {name}\(", above))
 
 
 def check_debug_info(program: Path, target: Launch | Attach, stage: Stage, flags: str) -> None:

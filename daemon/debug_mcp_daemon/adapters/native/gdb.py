@@ -4,7 +4,7 @@ import re
 import shlex
 import signal
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -13,6 +13,7 @@ from pathlib import Path
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters import connecting, finding
 from debug_mcp_daemon.adapters.adapter import Opening
+from debug_mcp_daemon.adapters.definitions import find_definition
 from debug_mcp_daemon.adapters.native.common import (
     EMPTY,
     HARMLESS_SIGNALS,
@@ -130,6 +131,16 @@ class GdbDialect(NativeDialect):
             body["reason"] = {"signal": "exception", "attach": attached}.get(reason, reason)
         return super().event(name, body)
 
+    def find_function(self, name: str) -> tuple[Path, int] | None:
+        # It knows a Rust function only by its whole path.
+        if self.crate and not name.startswith(f"{self.crate}::"):
+            try:
+                return find_definition(name, self.target, (".rs",), _rust_definitions)
+            except UserError:
+                if "::" not in name:
+                    raise
+        return None
+
     def takes_first_look(self, stopped: Json) -> bool:
         # It leaves a process stopped once it has attached to it.
         wanted = self.is_core or not self.target or self.target.stop_on_entry
@@ -213,6 +224,11 @@ class Gdb(NativeAdapter):
         # Loaded from the start, or every breakpoint would be pending.
         argv += [f"--se={arguments.pop('program')}"] if "program" in arguments else []
         return Opening.of(await connecting.over_stdio(stage, argv, target), target, arguments)
+
+
+def _rust_definitions(lines: Sequence[str], name: str) -> Iterator[tuple[int, int]]:
+    start = re.compile(rf"[^/]*\bfn {re.escape(name)}[(<][^;]*(\{{|$)")
+    return ((index, index + 1) for index, line in enumerate(lines) if start.match(line))
 
 
 @lru_cache

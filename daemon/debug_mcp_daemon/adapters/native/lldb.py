@@ -1,5 +1,6 @@
 """lldb-dap."""
 
+import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -97,7 +98,8 @@ class LldbDialect(NativeDialect):
         super().__init__(link)
         self.values = _Values(self)
         self._exit_code = 0
-        self._configured = link.shared
+        # On its way to a process that is to keep running, it reports a stop that does not last.
+        self._attaching = isinstance(link.target, Attach) and not link.target.stop_on_entry
         self._threads: list[Thread] = []
 
     async def request(
@@ -108,7 +110,6 @@ class LldbDialect(NativeDialect):
             written = [{"accessType": "write"} | entry for entry in arguments["breakpoints"]]
             arguments = {"breakpoints": written}
         body = await super().request(command, arguments, seconds)
-        self._configured |= command == "configurationDone"
         if command == "setBreakpoints" and self.crate:
             with suppress(UserError):
                 await self.command(f"script exec({_ONE_LOCATION_EACH!r})")
@@ -136,12 +137,14 @@ class LldbDialect(NativeDialect):
         is_its_own = name == "output" and body.get("category") != "stdout"
         if is_its_own and _CHATTER.match(body.get("output") or ""):
             return None
+        if name == "process":
+            self._attaching = False
         if name == "exited":
             self._exit_code = body.get("exitCode") or 0
         if name == "stopped":
             if "SIGSTOP" in description and not self.is_core:
-                if not (self._configured or (self.target and self.target.stop_on_entry)):
-                    return None  # part of attaching, and it goes on by itself
+                if self._attaching:
+                    return None
                 body["reason"] = "pause"
             elif description.startswith(("data breakpoint", "watchpoint")):
                 body["reason"] = "data breakpoint"
@@ -187,6 +190,7 @@ class Lldb(NativeAdapter):
             arguments["sourceMap"] = [[old, str(new)] for old, new in target.source_paths.items()]
             arguments["stopOnEntry"] = target.stop_on_entry
             if target.port:
+                arguments["timeout"] = math.ceil(target.verify_timeout)
                 arguments |= {"gdb-remote-hostname": target.host, "gdb-remote-port": target.port}
             else:
                 arguments |= {"pid": target.pid} if target.pid else {"coreFile": str(target.core)}

@@ -13,6 +13,12 @@ from debug_mcp_daemon.debugging.target import Attach, Launch
 from debug_mcp_daemon.racing import first_of
 from debug_mcp_registry.errors import UserError
 
+# It prints the backtrace, an array, with a method that takes only a string, and then gives up.
+_MEND_POSTMORTEM = (
+    "DEBUGGER__::SESSION.instance_variable_get(:@ui).singleton_class.prepend("
+    "Module.new { def puts(text = ''); super(text.is_a?(Array) ? '' : text); end })"
+)
+
 
 class Rdbg(finding.Installed):
     name = "rdbg"
@@ -53,7 +59,7 @@ class Rdbg(finding.Installed):
         # rdbg sees an uncaught exception only after the fact, from frames that it has kept.
         env = {} if target.break_on_exceptions == "none" else {"RUBY_DEBUG_POSTMORTEM": "1"}
         program = await stage.start_program(argv, replace(target, env={**env, **target.env}))
-        arguments["rdbgInitialScripts"] = ["$stdout.sync = true"]
+        arguments["rdbgInitialScripts"] = ["$stdout.sync = true", _MEND_POSTMORTEM]
         await first_of(
             stage.dialect(RubyDialect).waiting.wait, connecting.failing("Ruby", program.wait)
         )

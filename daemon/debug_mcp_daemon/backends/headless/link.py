@@ -74,7 +74,7 @@ class DapLink(Link):
                     connection = await self._start_or_explain()
                 if starting.cancelled_caught:
                     raise UserError(f"{self.adapter} did not start within {START_SECONDS} s.")
-                await session.begin()
+                await self._begin_or_let_go()
                 await self._until_over(connection)
                 self._tasks.cancel_scope.cancel()
         except* UserError:
@@ -95,6 +95,10 @@ class DapLink(Link):
         if self._connection is None or (terminate and self._stage.program):
             return  # ours to kill, which is quicker than asking
         self._left_running = not terminate and isinstance(self.target, Launch)
+        if not terminate and self.dialect.outlives_its_client:
+            await self._session.placements.withdraw()
+            if self._session.state == "paused":
+                await self._session.resume("continue")
         await self._connection.request("disconnect", {"terminateDebuggee": terminate})
 
     async def again(self) -> Link:
@@ -117,6 +121,15 @@ class DapLink(Link):
             await self._stage.hold(held)
         finally:
             self._site.stages.discard(self._stage)
+
+    async def _begin_or_let_go(self) -> None:
+        try:
+            await self._session.begin()
+        except UserError:
+            # Killed without a word, a debugger may take the process with it.
+            with anyio.move_on_after(LOST_DEBUGGER_SECONDS), suppress(UserError):
+                await self.end(terminate=False)
+            raise
 
     async def _start_or_explain(self) -> Connection:
         traced = self.pid if self.target and self._adapter.attaches_with_ptrace else None
