@@ -128,3 +128,19 @@ def test_until_output_waits_for_the_rest_of_the_line(sandbox, program):
     )
     started = program.call("start_debugging", program="a.py", until_output="listening")
     assert started["output"] == ["listening on 8000"]
+
+
+def test_a_thread_that_outlives_the_main_one_can_be_debugged(sandbox, program):
+    sandbox.write(
+        "a.py",
+        """
+        import threading
+        def late():
+            threading.main_thread().join()
+            print("late")
+        threading.Thread(target=late).start()
+        """,
+    )
+    stop = program.call("start_debugging", program="a.py", breakpoints=["a.py:4"])
+    assert stop["location"]["function"] == "late"
+    assert program.call("continue_execution")["exit_code"] == 0

@@ -151,10 +151,11 @@ def test_a_launched_program_can_be_left_running(sandbox, program):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no signals")
-def test_a_crash_gives_the_signal_and_the_output(sandbox, program):
+def test_a_crash_gives_the_signal_the_output_and_the_line(sandbox, program):
     sandbox.write("a.py", "import ctypes\nprint('about to')\nctypes.string_at(0)\n")
     end = program.call("start_debugging", program="a.py")
-    assert (end["state"], end["signal"], end["output"]) == ("exited", "SIGSEGV", ["about to"])
+    assert (end["state"], end["signal"], end["output"][0]) == ("exited", "SIGSEGV", "about to")
+    assert any(line.endswith('a.py", line 3 in <module>') for line in end["output"])
 
 
 def test_a_debugger_that_dies_ends_its_session_with_the_cause(sandbox, program):
@@ -206,11 +207,3 @@ def test_the_programs_own_modules_win_over_those_that_debugpy_loaded(sandbox, pr
     assert values(stop["locals"]) == {"all": "('mine', 'mine', 'mine')"}
     assert program.call("evaluate", expression="len(all)")["result"]["value"] == "3"
     assert program.call("continue_execution")["exit_code"] == 0
-
-
-@pytest.mark.skipif(os.name == "nt", reason="ctypes raises there")
-def test_a_crash_in_native_code_names_the_python_line(sandbox, program):
-    sandbox.write("a.py", "import ctypes\ndef peek():\n    ctypes.string_at(0)\npeek()\n")
-    end = program.call("start_debugging", program="a.py")
-    assert end["signal"] == "SIGSEGV"
-    assert any(line.endswith('a.py", line 3 in peek') for line in end["output"])

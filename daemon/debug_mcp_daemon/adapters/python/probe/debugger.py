@@ -32,12 +32,21 @@ def stop_stalling() -> None:
         _debugger().writer.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
-def flush_at_exit() -> None:
-    """Log messages still queued at exit would be lost."""
+def hook_exit() -> None:
+    """Left alone, pydevd loses the log messages still queued at exit, and then dawdles."""
     atexit.register(_flush)
     # A multiprocessing worker ends with os._exit(), and runs only threading's hooks.
     with contextlib.suppress(AttributeError, RuntimeError):
-        threading._register_atexit(_flush)  # type: ignore[attr-defined]
+        threading._register_atexit(_hurry)  # type: ignore[attr-defined]
+
+
+def _hurry() -> None:
+    """pydevd polls for the program's end, and then for its own threads': 0.7 s in all."""
+    _flush()
+    with contextlib.suppress(AttributeError, RuntimeError):  # it may have detached
+        debugger = _debugger()
+        debugger._PyDB__wait_for_threads_to_finish = debugger.writer.join
+        debugger.check_alive_thread.join()  # which ends it, and leaves the rest to `atexit`
 
 
 def _flush() -> None:

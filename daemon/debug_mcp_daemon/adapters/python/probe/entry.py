@@ -22,7 +22,7 @@ _NOISE = ("", "Use -v to get more diff")
 
 def install() -> None:
     debugger.stop_stalling()
-    debugger.flush_at_exit()
+    debugger.hook_exit()
 
 
 def call(encoded: str) -> str:
