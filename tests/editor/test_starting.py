@@ -126,3 +126,27 @@ def test_allowed_paths_bind_what_the_editor_makes_of_a_configuration(window, age
         settings.unlink()
     assert "cart.js is outside allowed_paths" in refusal
     assert not debug_type(window)
+
+
+@pytest.mark.parametrize("file", ["cart.py", "cart.js"])
+def test_a_misspelt_condition_is_not_silent(agent, file):
+    ended = agent.call(
+        "start_debugging", program=file, breakpoints=[f"{file}:7 if amont"], timeout=50
+    )
+    assert re.search(r"amont'? is not defined", ended), ended
+
+
+def test_a_child_process_is_a_session_too(window, agent):
+    parent = "import subprocess, sys\nsubprocess.run([sys.executable, 'cart.py'])\n"
+    window.editor.sandbox.write("parent.py", parent)
+    stop = agent.call("start_debugging", program="parent.py", breakpoints=["cart.py:5"], timeout=50)
+    assert "at cart.py:5 in total" in stop
+    assert "child of" in agent.call("get_state")
+    assert "exited: code 0" in agent.call("continue_execution", timeout=50)
+
+
+def test_a_failing_node_test_stops_at_its_assertion(window, agent):
+    source = "require('node:test')('sums', () => require('assert').equal(3 + 4, 8));\n"
+    window.editor.sandbox.write("sums.test.js", source)
+    stop = agent.call("start_debugging", test="sums.test.js", timeout=50)
+    assert "paused: exception" in stop and "7 == 8" in stop

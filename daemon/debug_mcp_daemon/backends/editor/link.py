@@ -12,11 +12,12 @@ import anyio
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters.catalog import dialect_for
-from debug_mcp_daemon.backends.editor import exchanges, js_debug
+from debug_mcp_daemon.backends.editor import debugpy, exchanges, js_debug
 from debug_mcp_daemon.backends.editor.exchanges import Exchanges
 from debug_mcp_daemon.backends.editor.plans import Plan
 from debug_mcp_daemon.backends.editor.terminals import keystrokes
 from debug_mcp_daemon.debugging.backend import Link
+from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS
 from debug_mcp_daemon.debugging.session import Session
 from debug_mcp_daemon.debugging.target import Attach, Launch
 from debug_mcp_registry.errors import UserError
@@ -46,7 +47,7 @@ class EditorLink(Link):
         self.speaker: int | None = None
         # Whether the editor shows the current stop, so that a selected frame is one of its frames.
         self.shows_stop = False
-        # The program stops on entry only so that the host can set breakpoints of its own in time.
+        # The program stops on entry only so that the host can prepare the debugger.
         self.is_held = False
         self._runs = runs
         self._editor = runs.window.editor
@@ -223,6 +224,9 @@ class EditorLink(Link):
             try:
                 await self._runs.gutter.sync()
                 await self.session.configure()
+                if debugpy.is_debugpy(self.adapter):
+                    with anyio.move_on_after(REQUEST_SECONDS), suppress(UserError):
+                        await self._send(*debugpy.REPORT_NAME_ERRORS)
             finally:
                 self._release_events()
             await self.session.begin()

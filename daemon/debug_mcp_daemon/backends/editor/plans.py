@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -63,14 +63,6 @@ class Plan:
         return kind(cwd=cwd, env={}, program=program, adapter_config=resolved)
 
 
-def with_defaults(configuration: Json) -> Json:
-    """Unless asked, debugpy reports neither return values nor what is printed in a terminal."""
-    is_python = configuration.get("type") in ("debugpy", "python")
-    is_launch = configuration.get("request") == "launch"
-    defaults = {"redirectOutput": True, "showReturnValue": True} if is_python and is_launch else {}
-    return defaults | configuration
-
-
 def guard(value: Any) -> Any:
     return _map_text(value, lambda text: text.replace("${", _GUARDED))
 
@@ -122,7 +114,8 @@ def plan_for(debug_type: str, target: Launch | Attach, window: Window) -> Plan:
         keys |= {"request": "attach", "address": target.host}
         keys |= {"processId": str(target.pid)} if target.pid else {"port": target.port}
     else:
-        keys |= _program_keys(debug_type, target)
+        program = target.program and Path(window.editors_path(target.program))
+        keys |= _program_keys(debug_type, replace(target, program=program))
         if debug_type == "debugpy":
             home, explicit = window.folders[0], target.adapter_config.get("python")
             python, origin = find_interpreter(target, explicit, window.folders)

@@ -6,14 +6,16 @@ from dataclasses import replace
 import anyio
 
 from debug_mcp_daemon import Json
+from debug_mcp_daemon.backends.editor.debugpy import is_debugpy, with_defaults
 from debug_mcp_daemon.backends.editor.gutter import Gutter, is_for_show
 from debug_mcp_daemon.backends.editor.js_debug import is_js_debug
 from debug_mcp_daemon.backends.editor.launches import Launches
 from debug_mcp_daemon.backends.editor.link import EditorLink
-from debug_mcp_daemon.backends.editor.plans import Plan, guard, unguard, with_defaults
+from debug_mcp_daemon.backends.editor.plans import Plan, guard, unguard
 from debug_mcp_daemon.backends.editor.window import Window
 from debug_mcp_daemon.debugging.debugger import Debugger
 from debug_mcp_daemon.debugging.jobs import Jobs
+from debug_mcp_daemon.debugging.target import Launch
 from debug_mcp_daemon.racing import first_of
 from debug_mcp_registry.errors import UserError
 
@@ -171,5 +173,10 @@ class Runs:
 
 
 def _must_hold(link: EditorLink) -> bool:
-    """The editor starts a program as soon as it has set the breakpoints that it knows of."""
-    return not (link.attached or all(map(is_for_show, link.session.own_breakpoints)))
+    """Whether the host must speak to the debugger first. The editor would not wait for that."""
+    own = link.session.own_breakpoints
+    is_test = isinstance(link.target, Launch) and link.target.test
+    has_conditions = any(each.condition for each in [*own, *link.session.debugger.store])
+    return not link.attached and bool(
+        is_test or not all(map(is_for_show, own)) or (is_debugpy(link.adapter) and has_conditions)
+    )
