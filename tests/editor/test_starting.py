@@ -9,6 +9,11 @@ from playwright.sync_api import expect
 from languages.story import LANGUAGES, tell
 from support.sandbox import wait_until
 
+QUICK = {
+    "quick.py": "n = 0\nwhile n < 2:\n  n += 1\n",
+    "quick.js": "n = 0\nwhile (n < 2)\n  n += 1\n",
+}
+
 
 def debug_type(window):
     return window.api("return vscode.debug.activeDebugSession?.type")
@@ -110,11 +115,10 @@ def test_a_start_that_waits_for_the_person_says_so(window, agent):
     assert "did not start Asks" in agent.fails("wait_for_stop")
 
 
-def test_a_trace_of_a_new_launch_misses_nothing(window, agent):
-    window.editor.sandbox.write("quick.js", "let n = 0;\nwhile (n < 2)\n  n += 1;\n")
-    table = agent.call(
-        "trace", program="quick.js", file="quick.js", line=3, watch=["n"], timeout=50
-    )
+@pytest.mark.parametrize("file", QUICK)
+def test_a_trace_of_a_new_launch_misses_nothing(window, agent, file):
+    window.editor.sandbox.write(file, QUICK[file])
+    table = agent.call("trace", program=file, file=file, line=3, watch=["n"], timeout=50)
     assert "1 | 0\n2 | 1" in table
 
 

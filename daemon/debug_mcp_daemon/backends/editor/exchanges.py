@@ -1,7 +1,7 @@
 """Answers a session's breakpoint requests from what passes between the editor and the debugger.
 
 The editor sets the workspace's breakpoints itself. What it does not know of, such as a place to
-run to or a trace, goes to the debugger directly, merged with the editor's list.
+run to, goes to the debugger directly, merged with the editor's list.
 """
 
 from collections import defaultdict

@@ -135,7 +135,7 @@ class Gutter:
         places = {pair.mark.place for pair in wanted}
         self._shown_for = self._debugger.live
         for session in self._shown_for:
-            for breakpoint in filter(is_for_show, [*session.own_breakpoints, *store]):
+            for breakpoint in filter(_is_for_show, [*session.own_breakpoints, *store]):
                 if (mark := _as_understood(session, breakpoint)).place not in places:
                     places.add(mark.place)
                     wanted.append(_Pair(breakpoint.id, mark, temporary=True))
@@ -153,5 +153,5 @@ def _as_understood(session: Session, breakpoint: Breakpoint) -> Mark:
     return replace(mark, function=dialect.function_name(mark.function))
 
 
-def is_for_show(breakpoint: Breakpoint) -> bool:
-    return not (breakpoint.variable or breakpoint.once or breakpoint.watch or breakpoint.record)
+def _is_for_show(breakpoint: Breakpoint) -> bool:
+    return not (breakpoint.variable or breakpoint.once)

@@ -18,7 +18,11 @@ def is_js_debug(debug_type: str) -> bool:
 
 def node_keys(launch: Launch, usual: Json) -> Json:
     """A configuration that runs a script or a test as a headless host would."""
-    keys = usual | launch_arguments(launch) | {"console": usual["console"]}
+    keys: Json = (
+        usual | launch_arguments(launch) | {"console": usual["console"], "smartStep": False}
+    )
+    if launch.test:  # a failed assertion is thrown in a library, and would be skipped with it
+        keys["skipFiles"] = []
     if launch.terminal:
         return keys
     return keys | {

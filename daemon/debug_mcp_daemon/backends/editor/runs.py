@@ -7,7 +7,7 @@ import anyio
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.backends.editor.debugpy import is_debugpy, with_defaults
-from debug_mcp_daemon.backends.editor.gutter import Gutter, is_for_show
+from debug_mcp_daemon.backends.editor.gutter import Gutter
 from debug_mcp_daemon.backends.editor.js_debug import is_js_debug
 from debug_mcp_daemon.backends.editor.launches import Launches
 from debug_mcp_daemon.backends.editor.link import EditorLink
@@ -174,9 +174,7 @@ class Runs:
 
 def _must_hold(link: EditorLink) -> bool:
     """Whether the host must speak to the debugger first. The editor would not wait for that."""
-    own = link.session.own_breakpoints
-    is_test = isinstance(link.target, Launch) and link.target.test
-    has_conditions = any(each.condition for each in [*own, *link.session.debugger.store])
-    return not link.attached and bool(
-        is_test or not all(map(is_for_show, own)) or (is_debugpy(link.adapter) and has_conditions)
-    )
+    if is_debugpy(link.adapter) and not link.attached:
+        breakpoints = [*link.session.own_breakpoints, *link.session.debugger.store]
+        return any(each.condition or each.watch for each in breakpoints)
+    return isinstance(link.target, Launch) and bool(link.target.test)
