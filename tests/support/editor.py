@@ -32,6 +32,7 @@ SETTINGS = {
     "editor.minimap.enabled": False,
     "editor.cursorBlinking": "solid",
     "files.autoSave": "off",
+    "remote.autoForwardPorts": False,
     "security.workspace.trust.enabled": False,
     "terminal.integrated.defaultProfile.linux": "bash",
     "terminal.integrated.gpuAcceleration": "off",
