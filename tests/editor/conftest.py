@@ -25,6 +25,8 @@ def pytest_collection_modifyitems(items):
 def editor(tmp_path_factory):
     with closing(Sandbox(tmp_path_factory.mktemp("box"))) as sandbox:
         shutil.copytree(HERE / "fixtures/shop", sandbox.workspace, dirs_exist_ok=True)
+        sandbox.state.mkdir(mode=0o700)
+        (sandbox.state / "config.toml").write_text("# for a loaded machine\nwait_timeout = 50\n")
         with running_editor(sandbox) as editor:
             yield editor
 

@@ -51,14 +51,14 @@ def test_the_status_bar_counts_agents_and_its_menu_stops_and_starts(window):
 
 def test_the_mode_switch_binds_agents_and_keeps_the_rest_of_the_settings(window, agent):
     settings = window.editor.sandbox.state / "config.toml"
-    settings.write_text("# mine\nwait_timeout = 30\n")
+    before = settings.read_text()
     try:
         choose(window, "Switch Mode", "read-only")
         expect(window.status).to_contain_text("read-only")
         assert "not allowed in read-only mode" in agent.fails("step")
-        assert settings.read_text() == '# mine\nwait_timeout = 30\nmode = "read-only"\n'
+        assert settings.read_text() == f'{before}mode = "read-only"\n'
     finally:
-        settings.unlink()
+        settings.write_text(before)
 
 
 def test_the_manager_adds_and_removes_a_clients_entry(window):

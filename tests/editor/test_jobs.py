@@ -14,24 +14,19 @@ def whole_output(agent, source):
 
 def test_a_tasks_output_is_read_whole(window, agent):
     for _ in range(2):  # in a new terminal, and then in a used one
-        assert agent.call("run_task", name="count", timeout=50).startswith(
-            "task count exited: code 0"
-        )
+        assert agent.call("run_task", name="count").startswith("task count exited: code 0")
         numbers = re.findall(r"(?m)^\d+$", whole_output(agent, "count"))
         assert numbers == [str(number) for number in range(1, 2001)]
 
-    assert (
-        agent.call("run_task", name="fail", timeout=50)
-        == "task fail exited: code 3\noutput: it broke"
-    )
-    blocked = agent.call("run_task", name="after fail", timeout=50)
+    assert agent.call("run_task", name="fail") == "task fail exited: code 3\noutput: it broke"
+    blocked = agent.call("run_task", name="after fail")
     assert "fail failed (exit 3)" in blocked and "it broke" in blocked
-    assert "task all exited: code 0" in agent.call("run_task", name="all", timeout=50)
+    assert "task all exited: code 0" in agent.call("run_task", name="all")
     assert "Did you mean count?" in agent.fails("run_task", name="cuont")
 
 
 def test_a_background_task_is_ready_takes_input_and_stops(window, agent):
-    assert "task serve ready" in agent.call("run_task", name="serve", timeout=50)
+    assert "task serve ready" in agent.call("run_task", name="serve")
     agent.call("send_input", target="serve", text="anyone there")
     assert wait_until(lambda: whole_output(agent, "serve").count("anyone there") == 2)
     assert "task serve exited: stopped" in agent.call("stop_task", name="serve")
@@ -42,7 +37,7 @@ def test_twenty_fast_commands_are_each_read_whole(window):
     with closing(window.agent("json")) as agent:
         for number in range(20):
             command = f"seq {number} {number + 2}; (exit {number})"
-            done = agent.call("run_in_terminal", command=command, timeout=50)
+            done = agent.call("run_in_terminal", command=command)
             assert done["output"] == [str(number + step) for step in range(3)]
             assert done["exit_code"] == number
         expect(window.page.locator(".terminal-wrapper.active")).to_contain_text("seq 19 21")
@@ -67,7 +62,7 @@ def test_a_command_reaches_the_shell_as_it_was_written(window):
     with closing(window.agent("json")) as agent:
 
         def run(command):
-            done = agent.call("run_in_terminal", command=command, terminal="odd", timeout=50)
+            done = agent.call("run_in_terminal", command=command, terminal="odd")
             return done["exit_code"], done.get("output", [])
 
         # As on Debian and Ubuntu. The shell then tells the editor only a line's first command.

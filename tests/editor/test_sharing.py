@@ -1,5 +1,6 @@
 """A person and an agent in one debug session."""
 
+import json
 import re
 from contextlib import closing
 
@@ -33,7 +34,8 @@ def test_the_person_presses_f5_and_the_agent_joins_in(window, agent, configurati
     window.page.locator(".debug-call-stack .stack-frame", has_text="checkout").click()
     assert wait_until(lambda: "customer" in agent.call("get_variables"))
 
-    assert "verified" in agent.call("set_breakpoint", file=file, line=13)
+    agent.call("set_breakpoint", file=file, line=13)
+    assert wait_until(lambda: f"{file}:13 (verified" in agent.call("list_breakpoints"))
     window.expect_glyph("debug-breakpoint", 13)
 
     # While the program is paused, only a wait for an event waits.
@@ -59,13 +61,25 @@ def test_a_trace_leaves_the_persons_breakpoints_as_they_were(window, agent, conf
     window.press_f5(configuration)
     assert wait_until(lambda: f"{file}:12" in agent.call("wait_for_stop"))
 
-    call = agent.call("trace", function="total", timeout=50)
-    assert re.search(r"(?s)total\(prices=\[3, 4\]\).*amount = 3.*amount = 7.*returned", call), call
+    call = agent.call("trace", function="total")
+    assert re.search(r"(?s)total\(prices=\[3, 4\]\).*amount = 3.*amount = 7.*returned 7", call), (
+        call
+    )
     agent.call("stop_debugging")
     # With the last launch, and on a line that the person also has a breakpoint at.
-    table = agent.call("trace", file=file, line=7, watch=["amount", "price"], timeout=50)
+    table = agent.call("trace", file=file, line=7, watch=["amount", "price"])
     assert "1 | 0 | 3\n2 | 3 | 4" in table
     assert window.api("return vscode.debug.breakpoints.map(({ id }) => id)") == before
+
+
+def test_a_session_of_an_unknown_type_that_another_extension_started_is_shared(window, agent):
+    window.add_breakpoint("cart.py", 5)
+    configuration = {"type": "other", "request": "launch", "name": "Theirs"}
+    configuration["program"] = str(window.folder / "cart.py")
+    window.api(f"vscode.debug.startDebugging(undefined, {json.dumps(configuration)})")
+    assert wait_until(lambda: "cart.py:5 in total" in agent.call("wait_for_stop"))
+    assert "paused: Theirs (other" in agent.call("get_state")
+    assert "amount = 0" in agent.call("step")
 
 
 def test_the_persons_session_outlives_a_crash_of_the_host(window, agent):

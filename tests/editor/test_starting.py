@@ -35,9 +35,7 @@ def test_the_language_story_passes_in_the_editors_debuggers(window, language):
 @pytest.mark.parametrize("file", ["cart.py", "cart.js"])
 def test_what_lasts_for_one_session_is_not_left_in_the_editor(window, agent, file):
     words = ["${command:x}", "a b"]
-    stop = agent.call(
-        "start_debugging", program=file, args=words, breakpoints=["checkout"], timeout=50
-    )
+    stop = agent.call("start_debugging", program=file, args=words, breakpoints=["checkout"])
     assert re.search(r"paused: breakpoint \d+ at cart\.\w+:1[12] in checkout", stop), stop
     assert window.breakpoints()
 
@@ -48,7 +46,7 @@ def test_what_lasts_for_one_session_is_not_left_in_the_editor(window, agent, fil
     assert re.search(r"\$\{command:x\}.{3,4}a b", agent.call("read_output"))
     assert wait_until(lambda: not window.breakpoints())
 
-    assert "in checkout" in agent.call("restart_debugging", timeout=50)
+    assert "in checkout" in agent.call("restart_debugging")
     assert "exited: stopped" in agent.call("stop_debugging")
     assert wait_until(lambda: not (window.breakpoints() or debug_type(window)))
     assert agent.call("list_breakpoints") == "no breakpoints"
@@ -56,7 +54,7 @@ def test_what_lasts_for_one_session_is_not_left_in_the_editor(window, agent, fil
 
 def test_a_program_that_fails_at_once_stops_at_its_exception(window, agent):
     window.editor.sandbox.write("fails.js", "null.price;\n")
-    stop = agent.call("start_debugging", program="fails.js", timeout=50)
+    stop = agent.call("start_debugging", program="fails.js")
     assert "paused: exception" in stop
     assert "TypeError" in stop
 
@@ -87,23 +85,23 @@ def test_configurations_and_compounds_are_the_editors(window, agent):
     assert all(name in listed for name in ("Asks", "Both", "after fail")), listed
     assert "Did you mean Node?" in agent.fails("start_debugging", configuration="Nod")
 
-    ended = agent.call("start_debugging", configuration="Asks", inputs={"word": "${x}"}, timeout=50)
+    ended = agent.call("start_debugging", configuration="Asks", inputs={"word": "${x}"})
     assert 'ada owes 7 ["${x}"]' in ended
 
     both = ["cart.py:5", "cart.js:5"]
-    first = agent.call("start_debugging", configuration="Both", breakpoints=both, timeout=50)
+    first = agent.call("start_debugging", configuration="Both", breakpoints=both)
     for session in re.search(r"started together: (s\d+) Python, (s\d+) Node", first).groups():
         assert wait_until(lambda s=session: f"{s} paused" in agent.call("wait_for_stop", session=s))
 
 
 def test_a_start_that_waits_for_the_person_says_so(window, agent):
-    problem = agent.fails("start_debugging", configuration="Broken build", timeout=50)
+    problem = agent.fails("start_debugging", configuration="Broken build")
     assert "preLaunchTask fail exited with code 3" in problem
     assert "it broke" in problem
     expect(window.dialog).to_be_visible()
     window.dismiss_dialogs()
 
-    assert "no-such-node" in agent.fails("start_debugging", configuration="No runtime", timeout=50)
+    assert "no-such-node" in agent.fails("start_debugging", configuration="No runtime")
     expect(window.dialog).to_be_visible()
     window.dismiss_dialogs()
 
@@ -118,14 +116,14 @@ def test_a_start_that_waits_for_the_person_says_so(window, agent):
 @pytest.mark.parametrize("file", QUICK)
 def test_a_trace_of_a_new_launch_misses_nothing(window, agent, file):
     window.editor.sandbox.write(file, QUICK[file])
-    table = agent.call("trace", program=file, file=file, line=3, watch=["n"], timeout=50)
+    table = agent.call("trace", program=file, file=file, line=3, watch=["n"])
     assert "1 | 0\n2 | 1" in table
 
 
 def test_allowed_paths_bind_what_the_editor_makes_of_a_configuration(window, agent):
     settings = window.editor.sandbox.write(".debug-mcp.toml", 'allowed_paths = ["*.py"]\n')
     try:
-        refusal = agent.fails("start_debugging", configuration="Node", timeout=50)
+        refusal = agent.fails("start_debugging", configuration="Node")
     finally:
         settings.unlink()
     assert "cart.js is outside allowed_paths" in refusal
@@ -134,23 +132,21 @@ def test_allowed_paths_bind_what_the_editor_makes_of_a_configuration(window, age
 
 @pytest.mark.parametrize("file", ["cart.py", "cart.js"])
 def test_a_misspelt_condition_is_not_silent(agent, file):
-    ended = agent.call(
-        "start_debugging", program=file, breakpoints=[f"{file}:7 if amont"], timeout=50
-    )
+    ended = agent.call("start_debugging", program=file, breakpoints=[f"{file}:7 if amont"])
     assert re.search(r"amont'? is not defined", ended), ended
 
 
 def test_a_child_process_is_a_session_too(window, agent):
     parent = "import subprocess, sys\nsubprocess.run([sys.executable, 'cart.py'])\n"
     window.editor.sandbox.write("parent.py", parent)
-    stop = agent.call("start_debugging", program="parent.py", breakpoints=["cart.py:5"], timeout=50)
+    stop = agent.call("start_debugging", program="parent.py", breakpoints=["cart.py:5"])
     assert "at cart.py:5 in total" in stop
     assert "child of" in agent.call("get_state")
-    assert "exited: code 0" in agent.call("continue_execution", timeout=50)
+    assert "exited: code 0" in agent.call("continue_execution")
 
 
 def test_a_failing_node_test_stops_at_its_assertion(window, agent):
     source = "require('node:test')('sums', () => require('assert').equal(3 + 4, 8));\n"
     window.editor.sandbox.write("sums.test.js", source)
-    stop = agent.call("start_debugging", test="sums.test.js", timeout=50)
+    stop = agent.call("start_debugging", test="sums.test.js")
     assert "paused: exception" in stop and "7 == 8" in stop

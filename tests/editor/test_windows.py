@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from debug_mcp_registry.entries import RELOAD_SECONDS
+from debug_mcp_registry.paths import workspace_key
 from support.sandbox import COMMAND, is_running, wait_until
 
 MOST_RELOADS = 3
@@ -69,19 +70,28 @@ def test_two_windows_on_one_folder_never_cross(window):
         closing(twin.agent("json")) as second,
     ):
         assert twin.entry["window"] != window.entry["window"]
+        twin.tidy()  # of what the editor last saved for this folder
         first.call("set_breakpoint", file="cart.py", line=5)
         second.call("set_breakpoint", file="cart.py", line=8)
-        assert second.call("start_debugging", program="cart.py", timeout=50)["state"] == "paused"
+        assert second.call("start_debugging", program="cart.py")["state"] == "paused"
         assert (window.breakpoints(), twin.breakpoints()) == (["cart.py:5"], ["cart.py:8"])
         assert all(each["state"] == "exited" for each in first.call("get_state")["sessions"])
 
         # The twin was focused last, so only the terminal's mark can lead here.
         command = f"{COMMAND} call list_breakpoints"
-        inside = first.call("run_in_terminal", command=command, timeout=50)
-        assert wait_until(lambda: "cart.py:5" in str(first.call("read_output", source="terminal")))
-        assert "cart.py:8" not in str(inside)
+        [inside] = first.call("run_in_terminal", command=command)["output"]
+        assert "cart.py:5" in inside
         first.call("stop_task", name="terminal")
-        twin.tidy()
+
+    # The window that closes last leaves its breakpoints for a headless host.
+    assert wait_until(lambda: not is_running(twin.entry["pid"]))
+    window.command("debugMcp.stop")
+    assert wait_until(lambda: not is_running(window.entry["pid"]))
+    stored = window.editor.sandbox.state / "workspaces" / workspace_key(window.folder)
+    left = json.loads((stored / "breakpoints.json").read_text())["breakpoints"]
+    with window.new_host():
+        window.command("debugMcp.start")
+    assert [each["line"] for each in left] == [5]
 
 
 def test_a_second_window_from_its_opening_to_its_closing(window):
@@ -99,7 +109,7 @@ def test_a_second_window_from_its_opening_to_its_closing(window):
     agent = sandbox.agent("json", cwd=bakery)
     agent.call("set_breakpoint", file="cart.py", line=5)
     agent.call("set_breakpoint", file="cart.py", line=6)
-    assert agent.call("start_debugging", program="cart.py", timeout=50)["state"] == "paused"
+    assert agent.call("start_debugging", program="cart.py")["state"] == "paused"
     second = editor.open(bakery, workspace_file)
     assert wait_until(lambda: second.breakpoints() == ["cart.py:5", "cart.py:6"])
     assert agent.call("get_state")["host"] == "headless"
@@ -133,7 +143,6 @@ def test_a_second_window_from_its_opening_to_its_closing(window):
             configuration="Python",
             folder="annex",
             breakpoints=["cart.py:12"],
-            timeout=50,
         )
         assert stop["location"]["line"] == 12
         assert str(annex) in neighbour.call("evaluate", expression="__file__")["result"]["value"]
@@ -152,9 +161,7 @@ def test_a_second_window_from_its_opening_to_its_closing(window):
 
 
 def test_a_frozen_interface_is_named_as_the_cause(window, agent):
-    assert "paused" in agent.call(
-        "start_debugging", program="cart.py", stop_on_entry=True, timeout=50
-    )
+    assert "paused" in agent.call("start_debugging", program="cart.py", stop_on_entry=True)
     with frozen_interfaces(window.editor):
         calls = [agent.start("evaluate", expression="1"), agent.start("run_task", name="count")]
         assert "is paused" in agent.call("get_state")

@@ -21,7 +21,7 @@ from support.sandbox import wait_until
 
 PORT = 8080  # the network is ours alone
 COMPANION = tools.CHECKOUT / "tests/editor/fixtures/companion"
-SIZE = {"width": 1100, "height": 680}
+SIZE = {"width": 1100, "height": 780}
 # The others, such as TypeScript's server, would only take time.
 BUILT_IN = ("ms-vscode.js-debug", "javascript", "python", "theme-defaults", "theme-seti")
 SETTINGS = {
@@ -30,6 +30,7 @@ SETTINGS = {
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.reduceMotion": "on",
     "editor.minimap.enabled": False,
+    "editor.scrollBeyondLastLine": False,
     "editor.cursorBlinking": "solid",
     "files.autoSave": "off",
     "remote.autoForwardPorts": False,
@@ -117,7 +118,7 @@ class Window:
 
     def dismiss_dialogs(self):
         while self.dialog.count():
-            self.dialog.press("Escape")
+            self.page.keyboard.press("Escape")
 
     def tidy(self):
         """Leave no session, breakpoint, dialog or notice."""
