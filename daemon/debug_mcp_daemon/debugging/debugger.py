@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import itertools
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -209,6 +210,8 @@ class Debugger:
                 await child.end(reason=session.close_reason or f"{session.id} ended")
         self._running.discard(scope)
         self._forget_ended(session)
+        if not session.parent:
+            gc.collect()  # a forgotten session is a cycle, which may hold megabytes of output
 
     def _forget_ended(self, latest: Session) -> None:
         if latest in self.sessions:
