@@ -50,11 +50,21 @@ class Language:
         return {"program": self.program or self.source, **named}
 
 
-_BASIC = frozenset({"function", "return value", "crash"})
+_BASIC = frozenset({"return value", "crash"})
 _NATIVE = _BASIC | {"watchpoint"}
 _TESTED = _BASIC | {"test"}
 _CC = ("gcc", "-g", "story.c", "-o", "story")
-_TSC = ("tsc", "--sourceMap", "--target", "es2020", "--outDir", "dist", "story.ts")
+_TSC = (
+    "tsc",
+    "--sourceMap",
+    "--noCheck",
+    "--noLib",
+    "-t",
+    "es2020",
+    "--outDir",
+    "dist",
+    "story.ts",
+)
 
 LANGUAGES = {
     "python": Language("Python", "debugpy", "story.py", _TESTED),
@@ -72,11 +82,10 @@ LANGUAGES = {
         "Bash",
         "bash",
         "story.sh",
-        frozenset({"function"}),
         condition="$((price == 5))",
         sum="$((price + 100))",
     ),
-    "daslang": Language("daslang", "daslang", "story.das", frozenset({"watchpoint"})),
+    "daslang": Language("daslang", "daslang", "story.das", frozenset({"crash"})),
 }
 
 

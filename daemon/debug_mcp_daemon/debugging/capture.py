@@ -75,6 +75,8 @@ class StopReader:
             stop.reason = "watchpoint" if holding[0].data_id else "breakpoint"
             if all(hit.breakpoint.once for hit in holding):
                 stop.reason, stop.breakpoints = "arrived", []
+                # It is gone before the report that would say so.
+                session.notes += [f"until: {hit.error}" for hit in holding if hit.error]
             return True
         elif not reached:
             return True

@@ -16,6 +16,7 @@ from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS
 from debug_mcp_daemon.debugging.model import RETURNED, Frame, Raised, Value
 from debug_mcp_daemon.debugging.source import lines_or_none
 from debug_mcp_daemon.debugging.target import Launch
+from debug_mcp_registry.errors import UserError
 
 # How many statements a step out walks, in the hope of seeing the return value.
 MAX_WALK = 12
@@ -26,6 +27,7 @@ _MAY_FAIL_A_TEST = (
 )
 # The description of `this`, where that is no class's name.
 _RECEIVER = re.compile(r"^(global|Object|.*\{)\.")
+_NO_TYPESCRIPT = ". If this Node cannot run TypeScript, give the compiled file or install tsx."
 _EXPECTS_ERRORS = re.compile(r"throws|toThrow|rejects|getActual|waitForActual", re.IGNORECASE)
 
 
@@ -37,6 +39,15 @@ class _Values(CarriedValues):
     async def locals(self, frame: Frame) -> list[Value]:
         # Where a pause finds an idle program: Node's own, which say nothing about it.
         return await super().locals(frame) if frame.path else []
+
+    async def evaluate(
+        self, frame: Frame | None, expression: str, context: str | None = None
+    ) -> Value:
+        value = await super().evaluate(frame, expression, context)
+        assigned = re.fullmatch(r"\s*([\w$]+)\s*=[^=>][^;,]*", expression)
+        if assigned and (await super().evaluate(frame, assigned[1], context)).value != value.value:
+            raise UserError(f"{assigned[1]} was not changed: V8 has optimized this function.")
+        return value
 
     def tidy(self, raw: Json) -> Json | None:
         name, text, kind = raw["name"], raw.get("value") or "", raw.get("type")
@@ -84,7 +95,7 @@ class JsDialect(SteppingDialect):
 
     def entry_point(self) -> Breakpoint | None:
         # Its own is the first place in the file, which may be inside a function.
-        program = self.target.program if self.target else None
+        program = syntax.original(self.target.program) if self.target else None
         line = syntax.first_statement(lines_or_none(program))
         return Breakpoint(path=program, line=line) if line else None
 
@@ -134,7 +145,8 @@ class JsDialect(SteppingDialect):
         if self._stops_at_failures and _is_expected(frames):
             return None
         if misspelt := re.match(r"(.*:\d+)\n.*\n.*\n+SyntaxError: (.*)", text):
-            return Raised("SyntaxError", f"{misspelt[2]} at {misspelt[1]}")
+            advice = _NO_TYPESCRIPT if re.search(r"\.[mc]?tsx?:", misspelt[1]) else ""
+            return Raised("SyntaxError", f"{misspelt[2]} at {misspelt[1]}{advice}")
         if named := re.match(r"([\w$]+)(?: \[\w+\])?: (.*)", text, re.DOTALL):
             return Raised(named[1], " ".join(named[2].split()))
         return Raised("exception", text)

@@ -1,13 +1,30 @@
 """What js-debug cannot tell us, read from the source's text and indentation."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from debug_mcp_daemon.debugging.source import lines_or_none
 
 _MODIFIERS = r"(?:(?:export|default|async|static|get|set|public|private|protected|override)\s+)*"
 _RUNS_NOTHING = re.compile(
     rf"[^\w$(\[]|$|{_MODIFIERS}(function|class|abstract|interface|type|declare|import)\b"
     r"|export\s*[{*]|(let|var) [^=]*$"
 )
+
+
+def original(script: Path | None) -> Path | None:
+    """The file that a script was compiled from, or itself. None if there is no telling."""
+    mapped = re.match(r"//# sourceMappingURL=(\S+)", "".join(lines_or_none(script)[-1:]))
+    if not (script and mapped):
+        return script
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        source_map = script.parent / mapped[1]
+        [source] = json.loads("".join(lines_or_none(source_map)))["sources"]
+        return Path(source_map.parent, source).resolve()
+    return None
 
 
 def first_statement(lines: Sequence[str]) -> int | None:

@@ -228,7 +228,10 @@ class Gdb(NativeAdapter):
 
 def _rust_definitions(lines: Sequence[str], name: str) -> Iterator[tuple[int, int]]:
     start = re.compile(rf"[^/]*\bfn {re.escape(name)}[(<][^;]*(\{{|$)")
-    return ((index, index + 1) for index, line in enumerate(lines) if start.match(line))
+    for index, line in enumerate(lines):
+        if start.match(line):
+            # In the body: the first line of a crate also holds the test runner's `main`.
+            yield index, index + (2 if line.rstrip().endswith("{") else 1)
 
 
 @lru_cache

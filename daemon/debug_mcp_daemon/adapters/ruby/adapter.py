@@ -36,7 +36,9 @@ class Rdbg(finding.Installed):
         return finding.installations("rdbg", env)
 
     async def open(self, target: Launch | Attach, stage: Stage) -> Opening:
-        arguments: Json = {"localfs": True, "nonstop": not target.stop_on_entry}
+        # In a program that already runs, `nonstop` would be kept for the next stop, and undo it.
+        nonstop = isinstance(target, Launch) and not target.stop_on_entry
+        arguments: Json = {"localfs": True, "nonstop": nonstop}
         if isinstance(target, Attach):
             advice = f"Start the program with `rdbg --open --port {target.port or 'PORT'} ...`."
             if not target.port:

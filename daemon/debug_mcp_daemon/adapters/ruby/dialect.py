@@ -14,14 +14,16 @@ from debug_mcp_daemon.adapters.stepping import CarriedValues, SteppingDialect
 from debug_mcp_daemon.debugging.backend import Link
 from debug_mcp_daemon.debugging.breakpoints import LOG_MARK, Breakpoint, log_mark, split_message
 from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS
-from debug_mcp_daemon.debugging.model import RETURNED, Frame, Raised, Value
-from debug_mcp_daemon.debugging.target import ExceptionMode
+from debug_mcp_daemon.debugging.model import RETURNED, Frame, Raised, Thread, Value
+from debug_mcp_daemon.debugging.target import Attach, ExceptionMode
 from debug_mcp_daemon.debugging.values import UnknownName
 from debug_mcp_registry.errors import UserError
 
 _SCALARS = ("Integer", "Float", "Symbol", "NilClass", "TrueClass", "FalseClass", "String")
 _FAILED = "debug-mcp: "
 _POSTMORTEM = re.compile(r"Enter postmortem mode with #<([\w:]*\w)(?:: ?(.*))?>", re.DOTALL)
+# Its greeting, and the source and stack that it lists at a pause.
+_CHATTER = re.compile(r"Ruby REPL:|\[\d+, \d+\] in |(=>)? *(\d+\||#\d+\t|# and \d+ frames)|\s*\Z")
 _UI = "DEBUGGER__::SESSION.instance_variable_get(:@ui)"
 # A stop inside an evaluation would hang it.
 _EVALUATING = "::Thread.current[:debug_mcp_evaluating]"
@@ -110,7 +112,7 @@ class RubyDialect(SteppingDialect):
             if uncaught := _POSTMORTEM.match(text):
                 self._uncaught = Raised(uncaught[1], uncaught[2] or "")
             # Its own copy of the backtrace follows.
-            if text.startswith("Ruby REPL:") or (self._uncaught and not LOG_MARK.match(text)):
+            if _CHATTER.match(text) or (self._uncaught and not LOG_MARK.match(text)):
                 return None
         elif name == "stopped" and self._uncaught:
             body = body | {"reason": "exception"}
@@ -139,12 +141,33 @@ class RubyDialect(SteppingDialect):
         # A method written in C borrows its caller's file and line.
         return frame and replace(frame, library=frame.library or frame.function.startswith("[C] "))
 
+    async def threads(self) -> list[Thread]:
+        # A name such as `#2 worker@a.rb:7:in 'block'` repeats the id and the stack.
+        threads = await super().threads()
+        return [
+            Thread(each.id, "".join(re.findall(r"^#\d+ (.*?)@", each.name))) for each in threads
+        ]
+
     async def exception(self, stopped: Json, frames: Sequence[Frame]) -> Raised | None:
         if self._uncaught:
             return None if self._uncaught.type == "SystemExit" else self._uncaught
         value = await self.values.evaluate(frames[0], '"#{_raised.class}: #{_raised.message}"')
         kind, _, message = value.value.strip('"').partition(": ")
         return None if kind == "SystemExit" else Raised(kind, message)
+
+    def takes_first_look(self, stopped: Json) -> bool:
+        return self._awaited_us(stopped) or super().takes_first_look(stopped)
+
+    async def carry_on(self, stopped: Json) -> bool:
+        if not self._awaited_us(stopped):
+            return await super().carry_on(stopped)
+        await self.request("continue", {"threadId": stopped["threadId"]})
+        return True
+
+    def _awaited_us(self, stopped: Json) -> bool:
+        """Whether it was held until a debugger came, which is to let it run."""
+        keeps_running = isinstance(self.target, Attach) and not self.target.stop_on_entry
+        return keeps_running and stopped.get("reason") == "pause" and self._asked is None
 
     async def begin_step_out(self, thread: int) -> str:
         return "next" if self.values.returning else "stepOut"
