@@ -6,6 +6,7 @@ It advertises nothing optional, and writes each request that it gets to LOG.
 import json
 import os
 import sys
+from pathlib import Path
 
 log, *faults = sys.argv[1:]
 
@@ -32,7 +33,7 @@ while header := sys.stdin.buffer.readline():
     sys.stdin.buffer.readline()
     request = json.loads(sys.stdin.buffer.read(int(header.split()[1])))
     command = request["command"]
-    with open(log, "a") as file:  # noqa: PTH123
+    with Path(log).open("a") as file:
         print(json.dumps(request), file=file)
     if f"die-at-{command}" in faults:
         print("out of luck", file=sys.stderr, flush=True)

@@ -7,6 +7,7 @@ The agent's replies must be JSON. The keywords go to `start_debugging`, so a lau
 can stand in for the program. Each program adds up 3, 5 and 7, prints the total and exits with 3.
 """
 
+import shlex
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -54,17 +55,7 @@ _BASIC = frozenset({"return value", "crash"})
 _NATIVE = _BASIC | {"watchpoint"}
 _TESTED = _BASIC | {"test"}
 _CC = ("gcc", "-g", "story.c", "-o", "story")
-_TSC = (
-    "tsc",
-    "--sourceMap",
-    "--noCheck",
-    "--noLib",
-    "-t",
-    "es2020",
-    "--outDir",
-    "dist",
-    "story.ts",
-)
+_TSC = tuple(shlex.split("tsc --sourceMap --noCheck --lib es5 -t es2020 --outDir dist story.ts"))
 
 LANGUAGES = {
     "python": Language("Python", "debugpy", "story.py", _TESTED),

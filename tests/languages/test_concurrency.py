@@ -10,12 +10,16 @@ def test_a_node_fork_is_a_session_with_the_breakpoints(sandbox, agent):
         child.on("message", (square) => console.log("got", square));
         """,
     )
-    sandbox.write("child.js", "const n = Number(process.argv[2]);\nprocess.send(n * n);\n")
+    sandbox.write(
+        "child.js",
+        "const n = Number(process.argv[2]);\nconst sq = n * n;\ndebugger;\nprocess.send(sq);",
+    )
     stop = agent.call(
         "start_debugging", program="parent.js", breakpoints=["child.js:2"], timeout=50
     )
     assert (where(stop), values(stop["locals"])["n"]) == ("child.js:2", "7")
     [child] = [s for s in agent.call("get_state")["sessions"] if s["id"] == stop["session"]]
+    assert where(agent.call("continue_execution")) == "child.js:3"
     end = agent.call("continue_execution", timeout=50)
     assert (end["session"], end["exit_code"], end["output"]) == (child["parent"], 0, ["got 49"])
 

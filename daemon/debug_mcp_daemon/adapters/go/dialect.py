@@ -7,11 +7,13 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+import anyio
+
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters.definitions import sources
 from debug_mcp_daemon.adapters.go.values import GoValues
 from debug_mcp_daemon.adapters.stage import signal_name
-from debug_mcp_daemon.adapters.stepping import SteppingDialect
+from debug_mcp_daemon.adapters.stepping import MAX_HIDDEN_STEPS, SteppingDialect
 from debug_mcp_daemon.debugging.backend import Link
 from debug_mcp_daemon.debugging.breakpoints import Breakpoint
 from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS
@@ -20,6 +22,8 @@ from debug_mcp_daemon.debugging.source import lines_or_none
 from debug_mcp_daemon.debugging.target import Attach, ExceptionMode, Launch
 from debug_mcp_daemon.debugging.values import Query
 from debug_mcp_registry.errors import UserError
+
+SIGNAL_SECONDS = 0.005
 
 _TEST_FAILS = "testing.(*common).Fail"
 _PANICS = "runtime.gopanic"
@@ -149,6 +153,25 @@ class GoDialect(SteppingDialect):
                 if "unreadable" not in value.value:
                     return value.value.strip('"')
         return ""
+
+    def takes_first_look(self, stopped: Json) -> bool:
+        is_pause = stopped.get("reason") == self._asked == "pause" and not self.is_core
+        return is_pause or super().takes_first_look(stopped)
+
+    async def carry_on(self, stopped: Json) -> bool:
+        if stopped.get("reason") != "pause":
+            return await super().carry_on(stopped)
+        # A busy goroutine may be caught as it takes the scheduler's signal, with no stack to show.
+        thread = stopped.get("threadId") or 1
+        frames = await self.stack(thread, 10)
+        in_handler = any(frame.function == "runtime.sigtramp" for frame in frames)
+        self._hidden_steps += 1
+        if not in_handler or self._hidden_steps > MAX_HIDDEN_STEPS:
+            return False
+        await self.link.request("continue", {"threadId": thread})
+        await anyio.sleep(SIGNAL_SECONDS)
+        await self.link.request("pause", {"threadId": thread})
+        return True
 
     async def begin_step_out(self, thread: int) -> str:
         frames = await self.stack(thread)

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters.stepping import CarriedValues
-from debug_mcp_daemon.debugging import valuepath
 from debug_mcp_daemon.debugging.model import RETURNED, Frame, Value
 from debug_mcp_registry.errors import UserError
 
@@ -44,16 +43,14 @@ class GoValues(CarriedValues):
     async def evaluate(
         self, frame: Frame | None, expression: str, context: str | None = None
     ) -> Value:
-        if assigned := re.fullmatch(r"([\w.*\[\]\"]+)\s*=([^=].*)", expression):
-            # A call would do, but it fails in a goroutine that was paused at no safe point.
-            with suppress(UserError):
-                if frame:
-                    holder = await self.holder(frame, valuepath.parse(assigned[1]))
-                    await self.dialect.request(
-                        "setVariable", holder | {"value": assigned[2].strip()}
-                    )
-                    return await super().evaluate(frame, assigned[1], context)
-            return await super().evaluate(frame, f"call {expression}", context)
+        if assigned := re.fullmatch(r"([\w.*\[\]\"]+)\s*=[^=].*", expression):
+            try:
+                await super().evaluate(frame, f"call {expression}", context)
+            except UserError as error:
+                # After a pause that named no goroutine, it assigns and then fails.
+                if "Internal Error" not in str(error):
+                    raise
+            return await super().evaluate(frame, assigned[1], context)
         try:
             return await super().evaluate(frame, expression, context)
         except UserError as error:

@@ -151,6 +151,24 @@ class JsDialect(SteppingDialect):
             return Raised(named[1], " ".join(named[2].split()))
         return Raised("exception", text)
 
+    def takes_first_look(self, stopped: Json) -> bool:
+        return self._is_unasked(stopped) or super().takes_first_look(stopped)
+
+    async def carry_on(self, stopped: Json) -> bool:
+        if not self._is_unasked(stopped):
+            return await super().carry_on(stopped)
+        # A breakpoint of its own, hit just as it is set, is taken for a `debugger` statement.
+        frames = await self.stack(stopped["threadId"], 1)
+        line = _line_of(frames[0]) if frames else ""
+        if not line or "debugger" in line or not self._is_unasked(stopped):
+            return False
+        await self.request("continue", {"threadId": stopped["threadId"]})
+        return True
+
+    def _is_unasked(self, stopped: Json) -> bool:
+        is_statement = "debugger statement" in (stopped.get("description") or "")
+        return is_statement and self._asked in (None, "continue") and not self.link.shared
+
     async def begin_step_out(self, thread: int) -> str:
         # V8 shows a return value only at the function's very end, and cannot run to there.
         self._leaving = None if self.values.returning else await self.stack(thread)
@@ -160,12 +178,16 @@ class JsDialect(SteppingDialect):
         top, leaving = frames[0], self._leaving
         if not leaving or len(frames) < len(leaving) or top.function != leaving[0].function:
             return None
-        if re.search(r"return|=>|\}", "".join(lines_or_none(top.path)[top.line - 1 : top.line])):
+        if re.search(r"return|=>|\}", _line_of(top)):
             await self.values.locals(top)
         if self.values.returning or steps >= MAX_WALK:
             self._leaving = None
             return "stepOut"
         return "next"
+
+
+def _line_of(frame: Frame) -> str:
+    return "".join(lines_or_none(frame.path)[frame.line - 1 : frame.line])
 
 
 def _is_expected(frames: Sequence[Frame]) -> bool:
