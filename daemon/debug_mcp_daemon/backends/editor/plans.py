@@ -113,6 +113,11 @@ def plan_for(debug_type: str, target: Launch | Attach, window: Window) -> Plan:
     if isinstance(target, Attach):
         keys |= {"request": "attach", "address": target.host}
         keys |= {"processId": str(target.pid)} if target.pid else {"port": target.port}
+        if target.source_paths or target.core:
+            raise UserError(
+                f"The editor's {debug_type} debugger takes no source_paths or core. "
+                "Give its own keys in adapter_config."
+            )
     else:
         program = target.program and Path(window.editors_path(target.program))
         keys |= _program_keys(debug_type, replace(target, program=program))
