@@ -59,7 +59,8 @@ def environment(tmp_path_factory):
 @pytest.mark.parametrize("package", [wheel, git_url])
 def test_a_new_installation_stops_steps_and_registers(sandbox, environment, package):
     source = sandbox.directory / "source"
-    shutil.copytree(CHECKOUT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "dist"))
+    built = shutil.ignore_patterns(".*", "__pycache__", "dist", "node_modules")
+    shutil.copytree(CHECKOUT, source, ignore=built)
     pip(environment, "uninstall", "--yes", "debug-mcp-host")
     constraint = f"--constraint={CHECKOUT / 'constraints.txt'}"
     pip(environment, "install", "--no-compile", constraint, package(source))
