@@ -37,7 +37,7 @@ function findCommand(context) {
   const found = candidates.find((words) => words && isExecutable(words[0]));
   if (!found) {
     throw new Error(
-      "The debug-mcp command was not found. Install the Python package debug-mcp-host and run " +
+      "The debug-mcp command was not found. Install debug-mcp from its repository and run " +
         "`debug-mcp extension install`, or give its path in the setting debugMcp.command.",
     );
   }

@@ -1,7 +1,7 @@
 """What a workspace can run besides debuggers: its tasks, and commands in terminals."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -9,6 +9,7 @@ from typing import Literal
 import anyio
 
 from debug_mcp_daemon.debugging.output import Output
+from debug_mcp_registry.errors import UserError
 
 ENDED_TASKS_KEPT = 16
 # The one of a task's `inputs` that stands in for the editor's open file.
@@ -77,6 +78,17 @@ class Job:
         if self.state == "running":
             self.state = "ready"
             self.settled.set()
+
+    def presume_ready(self, why: str) -> None:
+        self.notes.append(f"{self.name} is taken to be ready: {why}")
+        self.mark_ready()
+
+    def look_for_readiness(self, is_shown_by: Callable[[str], bool], since: int) -> None:
+        try:
+            if any(is_shown_by(line) for _, line in self.output.read(since)):
+                self.mark_ready()
+        except UserError as error:
+            self.presume_ready(str(error))
 
     def finish(
         self, exit_code: int | None = None, signal: str | None = None, reason: str | None = None

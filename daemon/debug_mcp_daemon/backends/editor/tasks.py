@@ -147,7 +147,9 @@ class Tasks:
             if anyio.current_time() - busy > SUSPICIOUS_SECONDS:
                 job.notes.append(NOT_BEGUN)
             if readiness and run.began and job.state == "running":
-                _check_readiness(job, readiness, read)
+                if not readiness.is_known:
+                    job.presume_ready("it has no endsPattern")
+                job.look_for_readiness(readiness.is_shown_by, read)
                 read = job.output.end
             await anyio.sleep(POLL_SECONDS)
         with anyio.move_on_after(DRAIN_SECONDS) as draining:
@@ -172,17 +174,6 @@ class Tasks:
                 if _key(task) == _key(run.task):
                     return Readiness(as_list(task["written"].get("problemMatcher")))
         return Readiness([])
-
-
-def _check_readiness(job: Job, readiness: Readiness, since: int) -> None:
-    try:
-        if not readiness.is_known:
-            raise UserError("it has no endsPattern")
-        if any(readiness.is_shown_by(line) for _, line in job.output.read(since)):
-            job.mark_ready()
-    except UserError as error:
-        job.notes.append(f"{job.name} is taken to be ready: {error}")
-        job.mark_ready()
 
 
 async def _finish_unbegun(run: _Run) -> None:

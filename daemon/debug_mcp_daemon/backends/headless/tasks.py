@@ -12,7 +12,6 @@ from debug_mcp_daemon.backends.headless.link import Site
 from debug_mcp_daemon.debugging.jobs import Job, Jobs
 from debug_mcp_daemon.debugging.output import Output
 from debug_mcp_daemon.processes.terminal import HAS_PTY, NO_PTY, Terminal, open_terminal
-from debug_mcp_daemon.workspace.readiness import Readiness
 from debug_mcp_daemon.workspace.settings import SettingsSource
 from debug_mcp_daemon.workspace.tasks import TaskPlan
 from debug_mcp_registry.errors import UserError
@@ -117,7 +116,7 @@ class TaskRunner:
             since = job.output.end
             job.output.write_bytes(chunk)
             if readiness and job.state == "running":
-                _check_readiness(job, readiness, since)
+                job.look_for_readiness(readiness.is_shown_by, since)
 
         supervisor = self._site.supervisor
         async with open_terminal(supervisor, plan.argv, plan.cwd, plan.env, write) as run.terminal:
@@ -126,8 +125,7 @@ class TaskRunner:
                 with anyio.move_on_after(UNTRACKED_SECONDS) as lasting:
                     await run.terminal.process.wait()
                 if lasting.cancelled_caught:
-                    job.notes.append(f"{job.name} is taken to be ready: it has no endsPattern")
-                    job.mark_ready()
+                    job.presume_ready("it has no endsPattern")
             finish(job, await run.terminal.wait())
             # A database or build server that it started is meant to stay.
             await supervisor.until_all_end(run.terminal.process)
@@ -144,15 +142,6 @@ async def stop(runs: Sequence[Run]) -> None:
 def finish(job: Job, exit_code: int) -> None:
     signal = signal_name(exit_code)
     job.finish(None if signal else exit_code, signal)
-
-
-def _check_readiness(job: Job, readiness: Readiness, since: int) -> None:
-    try:
-        if any(readiness.is_shown_by(line) for _, line in job.output.read(since)):
-            job.mark_ready()
-    except UserError as error:
-        job.notes.append(f"{job.name} is taken to be ready: {error}")
-        job.mark_ready()
 
 
 async def _follow(run: Run) -> None:
