@@ -98,6 +98,16 @@ def test_by_pid_then_detach_and_attach_again(sandbox, agent, name):
         service.expect(4)
 
 
+def test_a_ruby_program_that_waits_for_a_debugger_runs_on_to_the_breakpoint(sandbox, agent):
+    language = sample("service", "ruby")
+    language.install(sandbox)
+    agent.call("set_breakpoint", file=language.source, line=language.line("REPLY"))
+    argv = LISTENING["ruby"].replace("--nonstop", "").split()
+    with serving(sandbox, agent, argv, sandbox.workspace) as service:
+        agent.call("attach_to_process", port=service.port(), stop_on_entry=False)
+        inspect_one_question(agent, service, language.place("REPLY"))
+
+
 @pytest.mark.parametrize("name", BY_PORT)
 def test_by_port_with_the_sources_in_another_folder(sandbox, agent, name):
     language, remote = sample("service", name), sandbox.workspace / "remote"

@@ -109,6 +109,7 @@ def test_a_bad_download_leaves_the_installed_copy(bare, mirror):
     }
 
 
+@pytest.mark.skipif(os.name == "nt", reason="its stand-ins are shell scripts")
 def test_debuggers_are_found_by_version_and_in_other_tools_folders(bare):
     def put(path, text=""):
         file = bare.home / path

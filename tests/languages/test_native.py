@@ -53,6 +53,26 @@ def test_rust_containers_show_their_contents(sandbox, agent, adapter):
         assert agent.call("evaluate", expression=expression)["result"]["value"] == value
 
 
+def test_a_caught_throw_stops_when_asked_and_a_harmless_signal_never(sandbox, agent, adapter):
+    sandbox.write(
+        "a.cpp",
+        """
+        #include <cassert>
+        #include <csignal>
+        int main(int count, char **) {
+            signal(SIGUSR1, SIG_IGN), raise(SIGUSR1);
+            try { throw 7; } catch (...) {}
+            assert(count == 5);
+        }
+        """,
+    )
+    start = {"program": "a.cpp", "adapter": adapter, "break_on_exceptions": "all"}
+    thrown = agent.call("start_debugging", **start, timeout=50)
+    assert (thrown["reason"], where(thrown)) == ("exception", "a.cpp:5")
+    failed = agent.call("continue_execution")
+    assert where(failed) == "a.cpp:6" and "count == 5" in failed["exception"]["message"]
+
+
 def test_a_program_takes_its_arguments_and_input(sandbox, agent, adapter):
     start = sample("service", f"c-{adapter}").install(sandbox)
     end = agent.call("start_debugging", **start, stdin="4\n5\n", timeout=50)

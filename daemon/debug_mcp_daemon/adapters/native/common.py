@@ -64,7 +64,7 @@ class NativeValues(DapValues):
         match opened.children:
             case [only] if only.name in ("[contained value]", "get()"):
                 return only.value
-            case [only] if only.name[0].isupper() and re.match(r"\(|\{\}", only.value):
+            case [only] if only.name[:1].isupper() and re.match(r"\(|\{\}", only.value):
                 return only.name + only.value.removeprefix("{}")  # a variant of a Rust enum
         return super().preview(opened, width)
 
@@ -168,7 +168,11 @@ class NativeDialect(Dialect):
     def exception_filters(self, mode: ExceptionMode) -> list[str]:
         offered = self.link.capabilities.get("exceptionBreakpointFilters") or []
         names = [entry["filter"] for entry in offered]
-        return [name for name in names if mode == "all" and name in ("throw", "cpp_throw")]
+        return [name for name in names if mode == "all" and name == "cpp_throw"]
+
+    def function_name(self, name: str) -> str:
+        # Rust's own `main` is called by another, which has no source.
+        return f"{self.crate}::main" if self.crate and name == "main" else name
 
     def exception_functions(self, mode: ExceptionMode) -> list[str]:
         return [self.panic_function] if self.crate and mode != "none" else []

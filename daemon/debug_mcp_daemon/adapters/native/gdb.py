@@ -26,7 +26,7 @@ from debug_mcp_daemon.adapters.stage import Stage, signal_name
 from debug_mcp_daemon.debugging.backend import Link
 from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS
 from debug_mcp_daemon.debugging.model import Frame, Raised
-from debug_mcp_daemon.debugging.target import Attach, Launch
+from debug_mcp_daemon.debugging.target import Attach, ExceptionMode, Launch
 from debug_mcp_registry.errors import UserError
 
 FIRST_WITH_DAP = 14
@@ -130,6 +130,10 @@ class GdbDialect(NativeDialect):
             attached = "exception" if self.is_core else "pause"
             body["reason"] = {"signal": "exception", "attach": attached}.get(reason, reason)
         return super().event(name, body)
+
+    def exception_functions(self, mode: ExceptionMode) -> list[str]:
+        # Its own filter for them stops like any breakpoint.
+        return super().exception_functions(mode) + ["__cxa_throw"] * (mode == "all")
 
     def find_function(self, name: str) -> tuple[Path, int] | None:
         # It knows a Rust function only by its whole path.

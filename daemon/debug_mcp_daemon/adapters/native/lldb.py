@@ -130,7 +130,7 @@ class LldbDialect(NativeDialect):
         return None
 
     def entry_point(self) -> Breakpoint | None:
-        return Breakpoint(function=f"{self.crate}::main" if self.crate else "main")
+        return Breakpoint(function="main")
 
     def event(self, name: str, body: Json) -> tuple[str, Json] | None:
         description = body.get("description") or ""
