@@ -9,8 +9,6 @@ from support.agent import Agent
 from support.netns import Network, loopback_only
 from support.sandbox import COMMAND, Sandbox, wait_until
 
-pytest.register_assert_rewrite("languages.story")
-
 
 class Place(NamedTuple):
     sandbox: Sandbox

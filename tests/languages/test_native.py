@@ -40,6 +40,13 @@ def test_cpp_containers_show_their_contents(sandbox, agent, adapter):
         assert agent.call("evaluate", expression=expression)["result"]["value"] == value
 
 
+def test_a_container_that_holds_garbage_hides_no_other_local(sandbox, agent, adapter):
+    stop = stop_at(sandbox, agent, sample("garbage", f"cpp-{adapter}"), "END")
+    assert values(stop["locals"])["sound"] == "5"
+    assert agent.call("evaluate", expression="large.size()")["result"]["value"] == "20000"
+    assert agent.call("evaluate", expression="large[19999]")["result"]["value"] == "7"
+
+
 def test_rust_containers_show_their_contents(sandbox, agent, adapter):
     stop = stop_at(sandbox, agent, LANGUAGES[f"rust-{adapter}"], "PRINT")
     assert values(stop["locals"]) == {

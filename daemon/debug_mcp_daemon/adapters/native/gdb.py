@@ -30,6 +30,8 @@ from debug_mcp_daemon.debugging.target import Attach, ExceptionMode, Launch
 from debug_mcp_registry.errors import UserError
 
 FIRST_WITH_DAP = 14
+MOST_ITEMS = 10_000
+_LENGTH = re.compile(r"(?:of length |with |size=)(\d+)")
 _ADDRESS = re.compile("0x[0-9a-f]+")
 _IS_EMPTY = re.compile(r"std::[\w:]+ (of length|with) 0\b|\w+\(size=0\)")
 _PASS_ON = """/bin/sh -c 'exec "$0" "$@"'"""
@@ -43,6 +45,21 @@ try:
 except Exception:
     pass
 """
+# To count a container's items GDB lists them all, which never ends if it is yet to be constructed.
+_BOUND_PRINTERS = f"""
+import gdb, itertools
+def bounded_visualizer(value, find=gdb.default_visualizer):
+    printer = find(value)
+    if listing := getattr(printer, "children", None):
+        def children():
+            try:
+                yield from itertools.islice(listing(), {MOST_ITEMS})
+            except gdb.error:
+                return
+        printer.children = children
+    return printer
+gdb.default_visualizer = bounded_visualizer
+"""
 
 
 class _Values(NativeValues):
@@ -55,9 +72,15 @@ class _Values(NativeValues):
     def tidy(self, raw: Json) -> Json | None:
         kind = re.sub(r" (?=\[)", "", raw.get("type") or "")
         text = EMPTY if _IS_EMPTY.match(raw.get("value") or "") else raw.get("value")
+        if raw.get("indexedVariables") == MOST_ITEMS and (length := _LENGTH.search(text or "")):
+            raw = raw | {"indexedVariables": int(length[1]), "listed": MOST_ITEMS}
         return super().tidy(raw | {"type": kind, "value": text})
 
     async def children(self, parent: Json, start: int = 0, count: int | None = None) -> list[Json]:
+        if listed := parent.get("listed"):
+            if start >= listed:
+                raise UserError(f"GDB lists a container's first {listed} items. Use evaluate.")
+            parent = parent | {"indexedVariables": listed}
         if re.match(r"std::\w*map with|\w+Map\(size", parent.get("value") or ""):
             # Keys and values come as alternate children.
             flat = await super().children(parent, 2 * start, count and 2 * count)
@@ -194,7 +217,7 @@ class Gdb(NativeAdapter):
             "set debuginfod enabled off",
             "set unwindonsignal on",
             "set print null-stop on",
-            f"python exec({_LOAD_STL_PRINTERS!r})",
+            f"python exec({_LOAD_STL_PRINTERS + _BOUND_PRINTERS!r})",
         ]
         commands.append(f"handle {' '.join(HARMLESS_SIGNALS)} nostop pass")
         if target.just_my_code:
