@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "languages.story")
 
 from support.sandbox import Sandbox  # noqa: E402
 

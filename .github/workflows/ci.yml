@@ -23,8 +23,8 @@ jobs:
         with:
           python-version: "3.11"
       - uses: mamba-org/setup-micromamba@v2
-      - name: Allow the tests their loopback-only network
-        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Allow the tests their loopback-only network, and attaching by pid
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 kernel.yama.ptrace_scope=0
       - run: .ci/run
 
   # Without CI set, the tests skip whatever needs a program that the runner lacks.
