@@ -47,6 +47,34 @@ def test_a_recovered_go_panic_stops_only_when_asked(sandbox, agent):
     assert (where(stop), stop["exception"]["message"]) == ("a.go:4", "no")
 
 
+ES_MODULE = """\
+{prefix}function check(count) {{
+  if (count > 1) throw new RangeError(`too many: ${{count}}`);
+}}
+try {{ {wait}check(2); }} catch {{}}
+{wait}check(3);
+"""
+
+
+@pytest.mark.parametrize(("prefix", "wait"), [("", ""), ("async ", "await ")])
+def test_an_es_module_stops_at_the_error_that_it_does_not_catch(sandbox, agent, prefix, wait):
+    sandbox.write("a.mjs", ES_MODULE.format(prefix=prefix, wait=wait))
+    stop = agent.call("start_debugging", program="a.mjs", timeout=50)
+    assert (where(stop), stop["exception"]["message"]) == ("a.mjs:2", "too many: 3")
+    assert values(stop["locals"])["count"] == "3"
+    assert agent.call("continue_execution", timeout=50)["exit_code"] == 1
+
+
+def test_an_es_module_passes_over_errors_that_it_handles(sandbox, agent):
+    sandbox.write(
+        "a.mjs",
+        "await 0;\nconst failing = Promise.resolve().then(() => {\n  throw new Error('no');\n});\n"
+        "await failing.catch(() => {});\n"
+        "for (let n = 0; n < 30; n++) {\n  try { throw new Error('no'); } catch {}\n}\n",
+    )
+    assert agent.call("start_debugging", program="a.mjs", timeout=50)["exit_code"] == 0
+
+
 def dump_core(sandbox, program):
     """The kernel's own dump, or GDB's where the system sends those elsewhere."""
     env = sandbox.env | {"GOTRACEBACK": "crash"}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters.definitions import find_definition
-from debug_mcp_daemon.adapters.javascript import syntax
+from debug_mcp_daemon.adapters.javascript import failures, syntax
 from debug_mcp_daemon.adapters.stepping import CarriedValues, SteppingDialect
 from debug_mcp_daemon.debugging.backend import Link
 from debug_mcp_daemon.debugging.breakpoints import LOG_MARK, Breakpoint, log_mark, split_message
@@ -20,15 +20,11 @@ from debug_mcp_registry.errors import UserError
 
 # How many statements a step out walks, in the hope of seeing the return value.
 MAX_WALK = 12
-# A failed assertion, or an error that the user's own code made.
-_MAY_FAIL_A_TEST = (
-    "error?.code === 'ERR_ASSERTION' || /Assertion/.test(error?.name) || !!error?.matcherResult"
-    r" || /^(?!.*(node_modules|node:)).*:\d+/.test(/\n\s+at (.*)/.exec(error?.stack)?.[1])"
-)
+# Each error that an ES module catches costs a stop, so the host gives up after this many.
+MOST_FALSE_ALARMS = 20
 # The description of `this`, where that is no class's name.
 _RECEIVER = re.compile(r"^(global|Object|.*\{)\.")
 _NO_TYPESCRIPT = ". If this Node cannot run TypeScript, give the compiled file or install tsx."
-_EXPECTS_ERRORS = re.compile(r"throws|toThrow|rejects|getActual|waitForActual", re.IGNORECASE)
 
 
 class _Values(CarriedValues):
@@ -86,12 +82,22 @@ class JsDialect(SteppingDialect):
         super().__init__(link)
         self.values = _Values(self)
         self._leaving: list[Frame] | None = None
+        # The condition on which V8 also stops at errors that it takes for caught.
+        self._suspects: str | None = None
+        self._module_stack: str | None = None
+        self._false_alarms = 0
 
-    @property
-    def _stops_at_failures(self) -> bool:
+    def _failure_condition(self) -> str | None:
         launch = self.target
-        is_test = isinstance(launch, Launch) and launch.test
-        return bool(is_test and launch and launch.break_on_exceptions == "uncaught")
+        if not (isinstance(launch, Launch) and launch.break_on_exceptions == "uncaught"):
+            return None
+        if launch.test:
+            return failures.MAY_FAIL_A_TEST
+        is_worthwhile = self._false_alarms < MOST_FALSE_ALARMS
+        if not (is_worthwhile and launch.program and failures.is_es_module(launch.program)):
+            return None
+        self._module_stack = failures.module_stack_pattern(launch.program)
+        return failures.has_stack(self._module_stack)
 
     def entry_point(self) -> Breakpoint | None:
         # Its own is the first place in the file, which may be inside a function.
@@ -102,10 +108,11 @@ class JsDialect(SteppingDialect):
     async def request(
         self, command: str, arguments: Json | None = None, seconds: float = REQUEST_SECONDS
     ) -> Json:
-        if command == "setExceptionBreakpoints" and self._stops_at_failures:
-            # The runner catches a test's failure.
-            failures = {"filterId": "all", "condition": _MAY_FAIL_A_TEST}
-            arguments = {"filters": ["uncaught"], "filterOptions": [failures]}
+        if command == "setExceptionBreakpoints":
+            self._suspects = self._failure_condition()
+            if self._suspects:
+                option = {"filterId": "all", "condition": self._suspects}
+                arguments = {"filters": ["uncaught"], "filterOptions": [option]}
         body = await super().request(command, arguments, seconds)
         if command == "setBreakpoints":
             for answer in body.get("breakpoints") or []:
@@ -142,7 +149,7 @@ class JsDialect(SteppingDialect):
     async def exception(self, stopped: Json, frames: Sequence[Frame]) -> Raised | None:
         info = await self.request("exceptionInfo", {"threadId": stopped["threadId"]})
         text = re.sub(r"\n\s+at .*", "", info.get("exceptionId") or stopped.get("text") or "")
-        if self._stops_at_failures and _is_expected(frames):
+        if await self._is_false_alarm(info, frames):
             return None
         if misspelt := re.match(r"(.*:\d+)\n.*\n.*\n+SyntaxError: (.*)", text):
             advice = _NO_TYPESCRIPT if re.search(r"\.[mc]?tsx?:", misspelt[1]) else ""
@@ -150,6 +157,20 @@ class JsDialect(SteppingDialect):
         if named := re.match(r"([\w$]+)(?: \[\w+\])?: (.*)", text, re.DOTALL):
             return Raised(named[1], " ".join(named[2].split()))
         return Raised("exception", text)
+
+    async def _is_false_alarm(self, info: Json, frames: Sequence[Frame]) -> bool:
+        if not self._suspects:
+            return False
+        if not self._module_stack:
+            return failures.is_expected_by_a_test(frames)
+        stack = "\n" + ((info.get("details") or {}).get("stackTrace") or "")
+        is_suspect = re.search(self._module_stack, stack)
+        if not (is_suspect and failures.is_expected_by_a_module(frames)):
+            return False
+        self._false_alarms += 1
+        if self._false_alarms == MOST_FALSE_ALARMS:
+            await self.request("setExceptionBreakpoints", {"filters": ["uncaught"]})
+        return True
 
     def takes_first_look(self, stopped: Json) -> bool:
         return self._is_unasked(stopped) or super().takes_first_look(stopped)
@@ -159,7 +180,7 @@ class JsDialect(SteppingDialect):
             return await super().carry_on(stopped)
         # A breakpoint of its own, hit just as it is set, is taken for a `debugger` statement.
         frames = await self.stack(stopped["threadId"], 1)
-        line = _line_of(frames[0]) if frames else ""
+        line = syntax.line_of(frames[0]) if frames else ""
         if not line or "debugger" in line or not self._is_unasked(stopped):
             return False
         await self.request("continue", {"threadId": stopped["threadId"]})
@@ -178,23 +199,9 @@ class JsDialect(SteppingDialect):
         top, leaving = frames[0], self._leaving
         if not leaving or len(frames) < len(leaving) or top.function != leaving[0].function:
             return None
-        if re.search(r"return|=>|\}", _line_of(top)):
+        if re.search(r"return|=>|\}", syntax.line_of(top)):
             await self.values.locals(top)
         if self.values.returning or steps >= MAX_WALK:
             self._leaving = None
             return "stepOut"
         return "next"
-
-
-def _line_of(frame: Frame) -> str:
-    return "".join(lines_or_none(frame.path)[frame.line - 1 : frame.line])
-
-
-def _is_expected(frames: Sequence[Frame]) -> bool:
-    """Whether the test itself will catch what was thrown, or the runner is only passing it on."""
-    return all(frame.library for frame in frames) or any(
-        _EXPECTS_ERRORS.search(frame.function)
-        if frame.library
-        else syntax.is_in_try(lines_or_none(frame.path), frame.line)
-        for frame in frames
-    )

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from debug_mcp_daemon.debugging.model import Frame
 from debug_mcp_daemon.debugging.source import lines_or_none
 
 _MODIFIERS = r"(?:(?:export|default|async|static|get|set|public|private|protected|override)\s+)*"
@@ -42,6 +43,19 @@ def is_in_try(lines: Sequence[str], line: int) -> bool:
     return False
 
 
+def lines_from_top_level_await(lines: Sequence[str]) -> Iterator[int]:
+    """The lines outside any function, from the first of them that awaits."""
+    function_indent, has_awaited = None, False
+    for number, text in enumerate(lines, 1):
+        indent = len(text) - len(text.lstrip())
+        if not text.strip() or (function_indent is not None and indent > function_indent):
+            continue
+        function_indent = indent if re.search(r"=>|\b(function|class)\b", text) else None
+        has_awaited = has_awaited or bool(re.search(r"\bawait\b", text))
+        if has_awaited and function_indent is None:
+            yield number
+
+
 def definitions(lines: Sequence[str], name: str) -> Iterator[tuple[int, int]]:
     name = re.escape(name)
     start = re.compile(
@@ -68,3 +82,7 @@ def definitions(lines: Sequence[str], name: str) -> Iterator[tuple[int, int]]:
             ):
                 yield index, last + 1
             break
+
+
+def line_of(frame: Frame) -> str:
+    return "".join(lines_or_none(frame.path)[frame.line - 1 : frame.line])
