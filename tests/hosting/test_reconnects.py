@@ -1,6 +1,7 @@
 """Whatever becomes of the host, each request gets one answer and none runs twice."""
 
 import json
+import re
 import sys
 
 import psutil
@@ -87,7 +88,7 @@ def test_a_cancelled_call_gets_no_answer(sandbox, agent):
 def test_a_host_that_cannot_start_gives_its_cause_and_the_next_call_tries_again(sandbox):
     env = on_start(sandbox, "sys.modules['anyio'] = None")
     agent = sandbox.agent(env=env, open=False)
-    assert "import of anyio halted" in agent.fails("get_state")
+    assert re.search("ModuleNotFoundError: .*anyio", agent.fails("get_state"))
     on_start(sandbox, "pass")
     agent.call("get_state")
 
