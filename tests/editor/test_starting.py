@@ -15,10 +15,6 @@ QUICK = {
 }
 
 
-def debug_type(window):
-    return window.api("return vscode.debug.activeDebugSession?.type")
-
-
 @pytest.mark.parametrize("language", ["python", "javascript"])
 def test_the_language_story_passes_in_the_editors_debuggers(window, language):
     story = LANGUAGES[language]
@@ -48,7 +44,7 @@ def test_what_lasts_for_one_session_is_not_left_in_the_editor(window, agent, fil
 
     assert "in checkout" in agent.call("restart_debugging")
     assert "exited: stopped" in agent.call("stop_debugging")
-    assert wait_until(lambda: not (window.breakpoints() or debug_type(window)))
+    assert wait_until(lambda: not (window.breakpoints() or window.session_types()))
     assert agent.call("list_breakpoints") == "no breakpoints"
 
 
@@ -63,7 +59,7 @@ def test_our_own_debugger_is_shown_and_obeys_the_editors_buttons(window, agent):
     # The editor's debuggers take no stdin.
     stop = agent.call("start_debugging", program="cart.py", stdin="", breakpoints=["cart.py:5"])
     assert "cart.py:5" in stop
-    assert wait_until(lambda: debug_type(window) == "debug-mcp")
+    assert wait_until(lambda: window.session_types() == ["debug-mcp"])
     window.expect_glyph("debug-stackframe", 5)
     window.expect_glyph("debug-breakpoint", 5)
 
@@ -127,7 +123,7 @@ def test_allowed_paths_bind_what_the_editor_makes_of_a_configuration(window, age
     finally:
         settings.unlink()
     assert "cart.js is outside allowed_paths" in refusal
-    assert not debug_type(window)
+    assert not window.session_types()
 
 
 @pytest.mark.parametrize("file", ["cart.py", "cart.js"])

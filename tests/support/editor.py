@@ -128,6 +128,8 @@ class Window:
             vscode.debug.removeBreakpoints(vscode.debug.breakpoints);
             await vscode.commands.executeCommand("notifications.clearAll");
         """)
+        # Until the editor has seen them end, F5 means Continue.
+        assert wait_until(lambda: not self.session_types()), self.session_types()
 
     def close(self):
         self.page.goto("about:blank")  # closing the tab alone does not tell the server
@@ -138,6 +140,9 @@ class Window:
         self.command("workbench.view.debug")
         self.page.locator(".start-debug-action-item select").select_option(label=configuration)
         self.page.keyboard.press("F5")
+
+    def session_types(self):
+        return self.api("return liveSessions().map(({ type }) => type)")
 
     def breakpoints(self):
         return self.api("""
