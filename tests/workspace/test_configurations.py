@@ -13,7 +13,9 @@ from support.sandbox import is_running, wait_until
 REPORTER = """
     import json, os, sys
     env = {name[2:]: value for name, value in os.environ.items() if name.startswith("T_")}
-    print(json.dumps({"args": sys.argv[1:], "cwd": os.path.basename(os.getcwd()), "env": env}))
+    seen = {"args": sys.argv[1:], "cwd": os.path.basename(os.getcwd()), "env": env}
+    with open(__file__.removesuffix(".py") + ".json", "w") as report:  # replies cut long lines
+        json.dump(seen, report)
 """
 
 
@@ -23,9 +25,11 @@ def run(sandbox, client):
     sandbox.write("report.py", REPORTER)
 
     def run(name="app", agent=client, **arguments):
-        return json.loads(
-            agent.call("start_debugging", configuration=name, **arguments)["output"][0]
-        )
+        assert agent.call("start_debugging", configuration=name, **arguments)["exit_code"] == 0
+        report = sandbox.workspace / "report.json"
+        seen = json.loads(report.read_text())
+        report.unlink()
+        return seen
 
     return run
 
