@@ -1,7 +1,7 @@
 import os
 import venv
 
-from support.replies import values
+from support.replies import size_of, values
 
 SUITE = """
     import asyncio, pytest
@@ -103,7 +103,7 @@ def test_unbounded_recursion_shows_the_cycle_and_its_arguments(sandbox, agent):
         """,
     )
     reply = agent.call("start_debugging", test="test_a.py", timeout=50)
-    assert "RecursionError" in reply and "the same 2 frames" in reply and len(reply) < 1200
+    assert "RecursionError" in reply and "the same 2 frames" in reply and size_of(reply) < 1150
     rounds = [line for line in reply.splitlines() if line.startswith("  #")]
     numbers = [int(line.partition("n=")[2]) for line in rounds]
     assert numbers[-1] - numbers[-2] == 2 and numbers[0] < -800
