@@ -31,6 +31,10 @@ def lines_or_none(path: Path | None) -> tuple[str, ...]:
         return ()
 
 
+def line_at(path: Path | None, line: int) -> str:
+    return "".join(lines_or_none(path)[line - 1 : line])
+
+
 @lru_cache(maxsize=32)
 def _read(path: Path, _modified: int, _size: int) -> tuple[str, ...]:
     content = path.read_bytes()

@@ -11,7 +11,7 @@ from debug_mcp_daemon.debugging.changes import changes
 from debug_mcp_daemon.debugging.model import Frame, Raised, Stop, Value
 from debug_mcp_daemon.debugging.placements import short_name
 from debug_mcp_daemon.debugging.session import Session
-from debug_mcp_daemon.debugging.source import lines_or_none
+from debug_mcp_daemon.debugging.source import line_at
 from debug_mcp_registry.errors import UserError
 
 _SIGNATURE_LINES = 40
@@ -178,7 +178,7 @@ class CallRecorder:
         return values
 
     def _text(self, line: int) -> str:
-        return "".join(lines_or_none(self.function.path)[line - 1 : line]).rstrip()
+        return line_at(self.function.path, line).rstrip()
 
     def _returns(self, line: int) -> bool:
         return bool(re.match(r"\s*return\b", self._text(line)))

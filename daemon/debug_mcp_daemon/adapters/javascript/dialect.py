@@ -14,7 +14,7 @@ from debug_mcp_daemon.debugging.backend import Link
 from debug_mcp_daemon.debugging.breakpoints import LOG_MARK, Breakpoint, log_mark, split_message
 from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS
 from debug_mcp_daemon.debugging.model import RETURNED, Frame, Raised, Value
-from debug_mcp_daemon.debugging.source import lines_or_none
+from debug_mcp_daemon.debugging.source import line_at, lines_or_none
 from debug_mcp_daemon.debugging.target import Launch
 from debug_mcp_registry.errors import UserError
 
@@ -180,7 +180,7 @@ class JsDialect(SteppingDialect):
             return await super().carry_on(stopped)
         # A breakpoint of its own, hit just as it is set, is taken for a `debugger` statement.
         frames = await self.stack(stopped["threadId"], 1)
-        line = syntax.line_of(frames[0]) if frames else ""
+        line = line_at(frames[0].path, frames[0].line) if frames else ""
         if not line or "debugger" in line or not self._is_unasked(stopped):
             return False
         await self.request("continue", {"threadId": stopped["threadId"]})
@@ -199,7 +199,7 @@ class JsDialect(SteppingDialect):
         top, leaving = frames[0], self._leaving
         if not leaving or len(frames) < len(leaving) or top.function != leaving[0].function:
             return None
-        if re.search(r"return|=>|\}", syntax.line_of(top)):
+        if re.search(r"return|=>|\}", line_at(top.path, top.line)):
             await self.values.locals(top)
         if self.values.returning or steps >= MAX_WALK:
             self._leaving = None

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from debug_mcp_daemon.adapters.finding import nearest
 from debug_mcp_daemon.adapters.javascript import syntax
 from debug_mcp_daemon.debugging.model import Frame
-from debug_mcp_daemon.debugging.source import lines_or_none
+from debug_mcp_daemon.debugging.source import line_at, lines_or_none
 
 # A failed assertion, or an error that the user's own code made.
 MAY_FAIL_A_TEST = (
@@ -56,7 +56,9 @@ def is_expected_by_a_test(frames: Sequence[Frame]) -> bool:
 def is_expected_by_a_module(frames: Sequence[Frame]) -> bool:
     """A package on the way up gets the benefit of the doubt."""
     return any(
-        frame.library or _is_in_try(frame) or _HANDLES_REJECTION.search(syntax.line_of(frame))
+        frame.library
+        or _is_in_try(frame)
+        or _HANDLES_REJECTION.search(line_at(frame.path, frame.line))
         for frame in frames
         if frame.path
     )

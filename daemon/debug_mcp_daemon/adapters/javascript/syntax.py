@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from debug_mcp_daemon.debugging.model import Frame
 from debug_mcp_daemon.debugging.source import lines_or_none
 
 _MODIFIERS = r"(?:(?:export|default|async|static|get|set|public|private|protected|override)\s+)*"
@@ -82,7 +81,3 @@ def definitions(lines: Sequence[str], name: str) -> Iterator[tuple[int, int]]:
             ):
                 yield index, last + 1
             break
-
-
-def line_of(frame: Frame) -> str:
-    return "".join(lines_or_none(frame.path)[frame.line - 1 : frame.line])
