@@ -1,7 +1,6 @@
 """Whatever becomes of the host, each request gets one answer and none runs twice."""
 
 import json
-import re
 import sys
 
 import psutil
@@ -86,9 +85,9 @@ def test_a_cancelled_call_gets_no_answer(sandbox, agent):
 
 
 def test_a_host_that_cannot_start_gives_its_cause_and_the_next_call_tries_again(sandbox):
-    env = on_start(sandbox, "sys.modules['anyio'] = None")
+    env = on_start(sandbox, "sys.modules['anyio.abc'] = None")
     agent = sandbox.agent(env=env, open=False)
-    assert re.search("ModuleNotFoundError: .*anyio", agent.fails("get_state"))
+    assert "import of anyio.abc halted" in agent.fails("get_state")
     on_start(sandbox, "pass")
     agent.call("get_state")
 

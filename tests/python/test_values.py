@@ -47,7 +47,7 @@ def paused(sandbox, agent):
 
 
 def test_large_locals_fit_and_show_their_lengths(paused):
-    assert size_of(paused) < 1500
+    assert size_of(paused) < 1450
     assert "rows: list[100000] = [0, 1, 2, " in paused
     assert "text: str[1000001] = 'abab" in paused
     assert "hostile: Hostile = <Hostile: repr raised RuntimeError>" in paused
