@@ -31,8 +31,12 @@ def test_the_person_presses_f5_and_the_agent_joins_in(window, agent, configurati
     assert f"{file}:6" in agent.call("step")
     window.expect_glyph("debug-stackframe", 6)
 
-    window.page.locator(".debug-call-stack .stack-frame", has_text="checkout").click()
-    assert wait_until(lambda: "customer" in agent.call("get_variables"))
+    def variables_of_clicked_caller():
+        # For a moment after a step, the editor still lists the frames of the stop before.
+        window.page.locator(".debug-call-stack .stack-frame", has_text="checkout").click()
+        return agent.call("get_variables")
+
+    assert wait_until(lambda: "customer" in variables_of_clicked_caller())
 
     agent.call("set_breakpoint", file=file, line=13)
     assert wait_until(lambda: f"{file}:13 (verified" in agent.call("list_breakpoints"))
