@@ -6,9 +6,9 @@ from queue import SimpleQueue
 
 from debug_mcp_bridge.relay import Relay
 from debug_mcp_bridge.requests import VERSION_KEY
-from debug_mcp_registry.errors import UserError
+from debug_mcp_common.errors import Refused
+from debug_mcp_common.wire import Message, encode
 from debug_mcp_registry.places import Place
-from debug_mcp_registry.wire import Message, encode
 
 ENVELOPE = {VERSION_KEY: "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
 
@@ -33,5 +33,5 @@ class Client:
         while "method" in (response := json.loads(self._answers.get())):
             pass
         if "error" in response:
-            raise UserError(response["error"]["message"])
+            raise Refused(response["error"]["message"])
         return dict(response["result"])

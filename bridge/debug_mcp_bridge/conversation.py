@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 
 from debug_mcp_bridge.requests import LIST_CHANGES, Request, part
-from debug_mcp_registry.wire import Message, RequestId, encode
+from debug_mcp_common.wire import Message, RequestId, encode
 
 
 class Conversation:
@@ -37,7 +37,12 @@ class Conversation:
     def answer(self, request: Request, answer: Message | bytes) -> None:
         if self.owes(request):
             del self.unanswered[request.id]
-            self.emit(answer if isinstance(answer, bytes) else encode(answer))
+            send = request.batch.settle if request.batch else self.emit
+            send(answer if isinstance(answer, bytes) else encode(answer))
+
+    def cancel(self, request_id: RequestId) -> None:
+        if (request := self.unanswered.pop(request_id, None)) and request.batch:
+            request.batch.settle()
 
     def fail(self, request: Request, text: str) -> None:
         if request.is_tool_call and self.format == "json":

@@ -1,6 +1,7 @@
 """A client's request, and the answers that the bridge itself may give to it."""
 
-from debug_mcp_registry.wire import INTERNAL_ERROR, Message, RequestId, error_response
+from debug_mcp_bridge.batch import Batch
+from debug_mcp_common.wire import INTERNAL_ERROR, Message, RequestId, error_response
 
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
@@ -17,8 +18,8 @@ LIST_CHANGES = {
 class Request:
     """A request, or a notification if `id` is None."""
 
-    def __init__(self, line: bytes, message: Message) -> None:
-        self.line = line
+    def __init__(self, line: bytes, message: Message, batch: Batch | None = None) -> None:
+        self.line, self.batch = line, batch
         self.id: RequestId | None = message.get("id")
         self.method: str = message["method"]
         self.params = part(message, "params")
@@ -29,7 +30,7 @@ class Request:
         self.deliveries = 0
         self.acknowledged = False
         # Where the host's answer is to be recorded, if it is to an opening request.
-        self.recording: str | None = None
+        self.cache_key: str | None = None
 
     def result(self, result: Message) -> Message:
         return {"jsonrpc": "2.0", "id": self.id, "result": result}
@@ -43,7 +44,8 @@ class Request:
             result["resultType"] = "complete"
         return self.result(result)
 
-    def interruption(self, read_only_tools: list[str]) -> str:
+    def interruption(self, read_only_tools: list[str], reason: str | None) -> str:
+        """`reason` is the host's own, if it gave one. Which sessions are left is not known here."""
         name = self.params.get("name") if self.is_tool_call else self.method
         if not self.is_tool_call:
             advice = "See `debug-mcp logs`."
@@ -51,7 +53,8 @@ class Request:
             advice = "It only reads, so it is safe to repeat."
         else:
             advice = "It may have taken effect, so it is not safe to repeat: check get_state first."
-        return f"The host restarted during {name}, which ended its debug sessions. {advice}"
+        cause = f": {reason}" if reason else ""
+        return f"Lost the host during {name}{cause}. {advice}"
 
     def notification(self, method: str, params: Message) -> Message:
         """A notification on the subscription that this request opened."""

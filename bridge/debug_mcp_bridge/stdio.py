@@ -7,7 +7,7 @@ from io import BufferedReader
 from typing import NoReturn
 
 from debug_mcp_bridge.relay import Relay
-from debug_mcp_registry import wire
+from debug_mcp_common import wire
 from debug_mcp_registry.places import Place
 
 # The most that the `max_request_mb` setting allows. The host enforces the setting itself.

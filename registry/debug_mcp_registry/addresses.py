@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from debug_mcp_registry.errors import UserError
+from debug_mcp_common.errors import BadInput, Refused
 from debug_mcp_registry.paths import digest, run_dir
 
 LONGEST_SOCKET_PATH = 103  # macOS's limit, the lowest
@@ -23,7 +23,7 @@ else:
         directory = run_dir().resolve()
         with suppress(FileNotFoundError):  # a client's hello carries its environment
             if directory.stat().st_uid != os.getuid():
-                raise UserError(f"{directory} is another user's. Set DEBUG_MCP_HOME to your own.")
+                raise Refused(f"{directory} is another user's. Set DEBUG_MCP_HOME to your own.")
         path = directory / f"{name}.sock"
         if len(bytes(path)) > LONGEST_SOCKET_PATH:
             path = _short_directory() / f"{digest(str(directory))}-{name}.sock"
@@ -35,7 +35,7 @@ else:
         status = directory.lstat()
         is_ours = stat.S_ISDIR(status.st_mode) and status.st_uid == os.getuid()
         if not is_ours or status.st_mode & 0o077:
-            raise UserError(
+            raise BadInput(
                 f"{directory} is not a private directory of yours, so it cannot hold sockets. "
                 "Remove it, or set DEBUG_MCP_HOME to a shorter path."
             )

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from debug_mcp_registry.paths import digest, run_dir, workspace_key
-from debug_mcp_registry.wire import MEGABYTE, decode
+from debug_mcp_common.wire import MEGABYTE, decode
+from debug_mcp_registry.paths import digest, real_folder, run_dir, workspace_key
 
 FORMAT_VERSION = 1
 LARGEST_REGISTRY = 8 * MEGABYTE
@@ -28,13 +28,13 @@ class HostEntry(NamedTuple):
 
 
 def headless_entry(root: Path) -> HostEntry:
-    return HostEntry(workspace_key(root), "headless", (str(root.resolve()),))
+    return HostEntry(workspace_key(root), "headless", (str(real_folder(root)),))
 
 
 def window_entry(folders: list[Path], window: str, editor_pid: int) -> HostEntry:
     """The suffix keeps a window apart from the headless host and other windows of its folder."""
     name = f"{workspace_key(folders[0])}-{digest(window)[:6]}"
-    real_folders = tuple(str(folder.resolve()) for folder in folders)
+    real_folders = tuple(str(real_folder(folder)) for folder in folders)
     return HostEntry(name, "window", real_folders, window=window, editor_pid=editor_pid)
 
 
@@ -53,6 +53,13 @@ def read_entries() -> list[HostEntry]:
         case {"version": version, "hosts": list(hosts)} if version == FORMAT_VERSION:
             return [entry for entry in map(_parse_entry, hosts) if entry]
     return []
+
+
+def joined_hosts() -> dict[str, str]:
+    """The name of each window that has joined a headless host, and that host's own name."""
+    entries = [entry for entry in read_entries() if not entry.left]
+    headless = {entry.pid: entry.name for entry in entries if entry.kind == "headless"}
+    return {e.name: headless[e.pid] for e in entries if e.kind == "window" and e.pid in headless}
 
 
 def _parse_entry(stored: Any) -> HostEntry | None:

@@ -3,23 +3,20 @@
 import os
 import time
 
+from debug_mcp_common.errors import BadInput, Disconnected
+from debug_mcp_common.wire import Message
 from debug_mcp_registry.addresses import address_of
 from debug_mcp_registry.entries import RELOAD_SECONDS, HostEntry, read_entries
-from debug_mcp_registry.errors import UserError
+from debug_mcp_registry.host_connection import HostConnection
 from debug_mcp_registry.launch import launch_host
-from debug_mcp_registry.link import Link
 from debug_mcp_registry.paths import make_private_dir, state_dir, unusable_state_dir, workspace_key
 from debug_mcp_registry.places import Place, choose_window, enclosing_window
 from debug_mcp_registry.version import __version__
-from debug_mcp_registry.wire import Message
 
 SOCKET_VARIABLE = "DEBUG_MCP_SOCK"
 MOST_STARTS = 3
 POLL_SECONDS = 0.02
-FALLBACK_NOTICE = (
-    "The editor window closed and did not come back, so a headless host serves you now. "
-    "The window's sessions are gone."
-)
+FALLBACK_NOTICE = "A headless host serves you now, without the window's sessions: {}."
 
 
 def preferred_window(place: Place, windows: list[HostEntry]) -> HostEntry | None:
@@ -42,11 +39,14 @@ class HostFinder:
         # The window in use, remembered in case it dies without marking its entry as left.
         self._window: HostEntry | None = None
         self._lost_at = 0.0
+        self._may_return = True
+        self._why_lost: str | None = None
 
-    def note_loss(self) -> None:
-        self._lost_at = time.time()
+    def note_loss(self, reason: str | None, may_return: bool) -> None:
+        self._lost_at, self._may_return = time.time(), may_return
+        self._why_lost = reason
 
-    def connect(self, for_tools: bool = True) -> Link:
+    def connect(self, for_tools: bool = True) -> HostConnection:
         """Unless `for_tools`, a client with no workspace gets a host fit only to describe them."""
         try:
             if address := os.environ.get(SOCKET_VARIABLE):
@@ -55,28 +55,32 @@ class HostFinder:
         except OSError as error:
             raise unusable_state_dir(error) from error
 
-    def _connect_pinned(self, address: str) -> Link:
-        while not (link := Link.greet(address, {**self._hello, "pinned": True})):
+    def _connect_pinned(self, address: str) -> HostConnection:
+        while not (link := HostConnection.greet(address, {**self._hello, "pinned": True})):
             if time.time() - self._lost_at > RELOAD_SECONDS:
-                raise UserError(
+                raise BadInput(
                     f"No host listens at {address}, which {SOCKET_VARIABLE} names. "
                     "Start one there with `debug-mcp host`, or unset the variable."
                 )
             time.sleep(POLL_SECONDS)
         return link
 
-    def _connect_window(self) -> Link | None:
+    def _connect_window(self) -> HostConnection | None:
         unreachable: set[HostEntry] = set()
         while window := preferred_window(self._place, self._windows(unreachable)):
-            # A headless host that has live sessions keeps the clients that it knows.
+            # A headless host that has live sessions keeps the clients that it knows. One that this
+            # window has joined takes them all, and they stay with it when the window goes.
             headless = address_of(workspace_key(self._place.root))
-            if link := Link.greet(headless, {**self._hello, "returning": True, "windows": []}):
+            hello = {**self._hello, "returning": True, "window": window.name, "windows": []}
+            if link := HostConnection.greet(headless, hello | {"window_started": window.started}):
                 self._window = None
                 return link
             if window.left:
+                if not self._window or self._window.started != window.started:
+                    self._why_lost = "the window closed, or its host stopped"  # before we came
                 self._window, self._lost_at = window, window.left
                 time.sleep(POLL_SECONDS)
-            elif link := Link.greet(window.address, self._hello):
+            elif link := HostConnection.greet(window.address, self._hello):
                 self._window = window
                 return link
             else:
@@ -89,7 +93,7 @@ class HostFinder:
         # The host does not send us back to a window that we have already considered.
         self._hello["windows"] = [window.started for window in windows.values()]
         windows = {name: each for name, each in windows.items() if each not in unreachable}
-        if self._window:
+        if self._window and self._may_return:
             windows.setdefault(self._window.name, self._window._replace(left=self._lost_at))
         return [
             window
@@ -97,19 +101,20 @@ class HostFinder:
             if not window.left or 0 <= time.time() - window.left < RELOAD_SECONDS
         ]
 
-    def _connect_headless(self, for_tools: bool) -> Link:
+    def _connect_headless(self, for_tools: bool) -> HostConnection:
         root = self._place.root
         if for_tools:
             self._place.require_workspace()
         elif not self._place.is_workspace:
             root = state_dir() / "no-workspace"
             make_private_dir(root / ".git")  # or a repository around it would be taken for the root
-        hello = {**self._hello, "notice": FALLBACK_NOTICE if self._window else ""}
+        why = self._why_lost or "its host went away, and did not say why"
+        hello = {**self._hello, "notice": FALLBACK_NOTICE.format(why) if self._window else ""}
         starts = 0
-        while not (link := Link.greet(address_of(workspace_key(root)), hello)):
+        while not (link := HostConnection.greet(address_of(workspace_key(root)), hello)):
             if (starts := starts + 1) > MOST_STARTS:
-                raise UserError(
-                    f"The host for {root} died {MOST_STARTS} times as it started. "
+                raise Disconnected(
+                    f"The host for {root} was started {MOST_STARTS} times, and never answered. "
                     "See `debug-mcp logs`, or run `debug-mcp host` to watch it start."
                 )
             launch_host(root)

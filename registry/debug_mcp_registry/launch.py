@@ -7,7 +7,7 @@ import threading
 from collections import deque
 from pathlib import Path
 
-from debug_mcp_registry.errors import UserError
+from debug_mcp_common.errors import Refused, TimedOut
 from debug_mcp_registry.paths import state_dir
 
 # A starting host prints this once a host, itself or one that won the race, is listening.
@@ -23,7 +23,7 @@ def launch_host(root: Path) -> None:
     try:
         process = _start_detached(argv, root)
     except OSError as error:
-        raise UserError(
+        raise Refused(
             f"Cannot start the host with {sys.executable}: {error.strerror}. "
             "If debug-mcp was moved or reinstalled, restart this client."
         ) from error
@@ -32,10 +32,10 @@ def launch_host(root: Path) -> None:
     reader.start()
     reader.join(START_SECONDS)
     if reader.is_alive():
-        raise UserError(f"The host did not start in {START_SECONDS:g} s. See `debug-mcp logs`.")
+        raise TimedOut(f"The host did not start in {START_SECONDS:g} s. See `debug-mcp logs`.")
     if output:
         cause = "\n".join(output).removeprefix("debug-mcp: ")
-        raise UserError(f"The host for {root} could not start: {cause}")
+        raise Refused(f"The host for {root} could not start: {cause}")
 
 
 def _read_until_ready(process: "subprocess.Popen[bytes]", output: deque[str]) -> None:

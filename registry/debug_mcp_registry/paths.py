@@ -6,10 +6,11 @@ and their bridges must find the same hosts and settings as everyone else.
 
 import os
 import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from debug_mcp_registry.errors import UserError
+from debug_mcp_common.errors import Refused, UserError
 
 try:  # hashlib loads OpenSSL, which would add a fifth to an idle bridge's memory
     if sys.version_info >= (3, 12):
@@ -18,6 +19,8 @@ try:  # hashlib loads OpenSSL, which would add a fifth to an idle bridge's memor
         from _sha256 import sha256  # type: ignore[import-not-found]
 except ImportError:
     from hashlib import sha256
+
+WORKSPACE_FILE = ".debug-mcp.toml"
 
 
 def digest(text: str) -> str:
@@ -49,8 +52,30 @@ def adapters_dir() -> Path:
     return state_dir() / "adapters"
 
 
+def real_folder(folder: Path) -> Path:
+    """One name for a folder. On macOS, resolving keeps whatever letter case it was given."""
+    return as_listed(folder.resolve()) if sys.platform == "darwin" else folder.resolve()
+
+
+def as_listed(path: Path) -> Path:
+    """With each part spelt as its folder lists it."""
+    from unicodedata import normalize
+
+    def folded(name: str) -> str:
+        return normalize("NFC", name).casefold()
+
+    listed = Path(path.anchor)
+    for name in path.parts[1:]:
+        names = []
+        with suppress(OSError):
+            names = [entry.name for entry in listed.iterdir()]
+        alike = (other for other in names if folded(other) == folded(name))
+        listed /= name if name in names else next(alike, name)
+    return listed
+
+
 def workspace_key(root: Path) -> str:
-    return digest(os.path.normcase(root.resolve()))
+    return digest(os.path.normcase(real_folder(root)))
 
 
 def workspace_state_dir(root: Path) -> Path:
@@ -71,7 +96,7 @@ def make_private_dir(directory: Path) -> Path:
 
 
 def unusable_state_dir(error: OSError) -> UserError:
-    return UserError(
+    return Refused(
         f"Cannot use the state directory {state_dir()}: {error}. "
         "Repair it, or set DEBUG_MCP_HOME to another."
     )

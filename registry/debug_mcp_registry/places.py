@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from debug_mcp_common.errors import BadInput
 from debug_mcp_registry.entries import HostEntry
-from debug_mcp_registry.errors import UserError
+from debug_mcp_registry.paths import real_folder
 
 WINDOW_VARIABLE = "DEBUG_MCP_WINDOW"
 
@@ -19,23 +20,27 @@ class Place(NamedTuple):
 
     def require_workspace(self) -> None:
         if not self.is_workspace:
-            raise UserError(
-                f"debug-mcp was started in {self.directory}, which is not a workspace. Start it in "
-                "your project, or add `--workspace DIR` to its command."
+            raise BadInput(
+                f"debug-mcp was started in {self.directory}, which is not a workspace. Open a "
+                "project and start it there, or add `--workspace DIR` to its command."
             )
 
 
 def locate(workspace: str | None = None) -> Place:
     """The place named by `workspace`, else by CLAUDE_PROJECT_DIR, else the working directory."""
-    named = workspace or os.environ.get("CLAUDE_PROJECT_DIR") or "."
+    place = place_at(workspace or os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+    return place._replace(is_workspace=True) if workspace else place
+
+
+def place_at(named: str) -> Place:
     try:
-        directory = Path(named).expanduser().resolve(strict=True)
+        directory = real_folder(Path(named).expanduser().resolve(strict=True))
     except (OSError, RuntimeError):
         directory = None
     if directory is None or not directory.is_dir():
         subject = "The working directory" if named == "." else f"The workspace {named}"
-        raise UserError(f"{subject} is not an existing directory. Name one with --workspace DIR.")
-    return Place(directory, find_root(directory), bool(workspace) or not _is_too_wide(directory))
+        raise BadInput(f"{subject} is not an existing directory. Name one with --workspace DIR.")
+    return Place(directory, find_root(directory), not _is_too_wide(directory))
 
 
 def find_root(directory: Path) -> Path:

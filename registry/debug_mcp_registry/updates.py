@@ -4,6 +4,7 @@ import json
 import time
 from contextlib import suppress
 
+from debug_mcp_common.files import write_atomically
 from debug_mcp_registry import addresses
 from debug_mcp_registry.entries import (
     FORMAT_VERSION,
@@ -12,7 +13,6 @@ from debug_mcp_registry.entries import (
     read_entries,
     registry_file,
 )
-from debug_mcp_registry.files import write_atomically
 from debug_mcp_registry.locks import release_and_remove, try_lock
 
 LOCK_SECONDS = 10.0

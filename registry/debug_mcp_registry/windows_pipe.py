@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-from debug_mcp_registry.errors import UserError
+from debug_mcp_common.errors import Refused
 
 assert sys.platform == "win32"
 
@@ -87,7 +87,7 @@ def _check_owner(handle: int, address: str) -> None:
     except psutil.AccessDenied:
         is_ours = False
     if not is_ours:
-        raise UserError(f"{address} belongs to another user. Set DEBUG_MCP_HOME to use another.")
+        raise Refused(f"{address} belongs to another user. Set DEBUG_MCP_HOME to use another.")
 
 
 def _new_event() -> int:

@@ -3,21 +3,18 @@
 import itertools
 import re
 from collections.abc import Callable
-from contextlib import suppress
 
 import anyio
 from anyio.abc import ByteStream
 
+from debug_mcp_common.errors import Disconnected, Refused
 from debug_mcp_daemon import Json
+from debug_mcp_daemon.dap import wire_log
 from debug_mcp_daemon.dap.framing import Decoder, encode
-from debug_mcp_registry.errors import UserError
+from debug_mcp_daemon.faults import tolerated
 
+CLOSED = "the debugger closed the connection"
 _STREAM_ENDED = (anyio.EndOfStream, anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
-
-
-class Disconnected(UserError):
-    def __init__(self) -> None:
-        super().__init__("the debugger closed the connection")
 
 
 class Pending:
@@ -30,19 +27,21 @@ class Pending:
     async def body(self) -> Json:
         await self.answered.wait()
         if self.response is None:
-            raise Disconnected
+            raise Disconnected(CLOSED)
         if not self.response.get("success"):
-            raise UserError(_error_text(self.response))
+            raise Refused(_error_text(self.response))
         return self.response.get("body") or {}
 
 
 def _error_text(response: Json) -> str:
-    error = (response.get("body") or {}).get("error") or {}
+    body = response.get("body")
+    error = body.get("error") if isinstance(body, dict) else None
+    error = error if isinstance(error, dict) else {}
     variables = error.get("variables") or {}
     text = re.sub(
         r"\{(\w+)\}", lambda name: str(variables.get(name[1], name[0])), error.get("format") or ""
     )
-    return (text or response.get("message") or f"{response.get('command')} failed").strip()
+    return str(text or response.get("message") or f"{response.get('command')} failed").strip()
 
 
 class Connection:
@@ -53,7 +52,10 @@ class Connection:
         stream: ByteStream,
         on_event: Callable[[str, Json], None],
         on_request: Callable[[Json], object],
+        label: str = "",
     ) -> None:
+        """With a label, its traffic goes to the wire log."""
+        self._label = label
         self._stream = stream
         self._on_event = on_event
         self._on_request = on_request
@@ -80,7 +82,7 @@ class Connection:
 
     async def send(self, command: str, arguments: Json) -> Pending:
         if self.closed.is_set():
-            raise Disconnected
+            raise Disconnected(CLOSED)
         sequence = next(self._sequence)
         pending = self._pending[sequence] = Pending()
         await self._write(
@@ -97,7 +99,7 @@ class Connection:
             "success": error is None,
             "body": body,
         }
-        with suppress(Disconnected):
+        with tolerated():
             await self._write(response | ({"message": error} if error else {}))
 
     async def _receive(self) -> bytes:
@@ -107,13 +109,15 @@ class Connection:
             return b""
 
     async def _write(self, message: Json) -> None:
+        wire_log.record(self._label, "->", message)
         try:
             async with self._writing:
                 await self._stream.send(encode(message))
         except _STREAM_ENDED:
-            raise Disconnected from None
+            raise Disconnected(CLOSED) from None
 
     def _dispatch(self, message: Json) -> None:
+        wire_log.record(self._label, "<-", message)
         match message.get("type"):
             case "event":
                 self._on_event(message.get("event", ""), message.get("body") or {})

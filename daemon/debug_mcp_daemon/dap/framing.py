@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
+from debug_mcp_common.errors import BadInput, UserError
 from debug_mcp_daemon import Json
-from debug_mcp_registry.errors import UserError
 
 MAX_HEADER_BYTES = 64 << 10
 MAX_MESSAGE_BYTES = 32 << 20
@@ -29,7 +29,7 @@ class Decoder:
         while header := _HEADER.search(self._buffer, 0, MAX_HEADER_BYTES):
             length = int(header[1])
             if length > MAX_MESSAGE_BYTES:
-                raise UserError(f"the debugger sent a message of {length} bytes, over the limit")
+                raise BadInput(f"the debugger sent a message of {length} bytes, over the limit")
             end = header.end() + length
             if len(self._buffer) < end:
                 return
@@ -51,4 +51,15 @@ def _parse(text: str) -> Json:
 
 
 def _not_dap(text: str) -> UserError:
-    return UserError(f"the debugger sent something that is not DAP: {text[:80]!r}")
+    return BadInput(f"the debugger sent something that is not DAP: {text[:80]!r}")
+
+
+def response_to(request: Json) -> Json:
+    echo = {"request_seq": request.get("seq"), "command": request.get("command")}
+    return {"type": "response", **echo, "success": True}
+
+
+def refusal(request: Json, message: str) -> Json:
+    """Some editors show a failed request's message, and Helix shows only its body."""
+    body = {"error": {"format": message, "id": 1}}
+    return response_to(request) | {"success": False, "message": message, "body": body}

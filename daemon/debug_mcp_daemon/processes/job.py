@@ -24,9 +24,9 @@ _kernel32.CreateJobObjectW.restype = _kernel32.OpenProcess.restype = wintypes.HA
 def confined(pid: int) -> Iterator[None]:
     """End `pid` and all that it starts on leaving, or when this process dies."""
     job = wintypes.HANDLE(_kernel32.CreateJobObjectW(None, None))
-    limits = ctypes.create_string_buffer(_LIMITS_SIZE)
-    struct.pack_into("I", limits, _LIMIT_FLAGS_OFFSET, _KILL_ON_JOB_CLOSE)
-    _kernel32.SetInformationJobObject(job, _EXTENDED_LIMIT_INFORMATION, limits, _LIMITS_SIZE)
+    allowed = ctypes.create_string_buffer(_LIMITS_SIZE)
+    struct.pack_into("I", allowed, _LIMIT_FLAGS_OFFSET, _KILL_ON_JOB_CLOSE)
+    _kernel32.SetInformationJobObject(job, _EXTENDED_LIMIT_INFORMATION, allowed, _LIMITS_SIZE)
     process = wintypes.HANDLE(_kernel32.OpenProcess(_SET_QUOTA_AND_TERMINATE, False, pid))
     _kernel32.AssignProcessToJobObject(job, process)  # if it fails, the tree's mark still serves
     _kernel32.CloseHandle(process)

@@ -1,6 +1,6 @@
-"""A process on a pseudo-terminal, whose screen we read and whose keys we press.
+"""A process whose output we read and whose keys we press: on a pseudo-terminal, or on pipes.
 
-Windows has no such thing here: there the process gets pipes.
+Windows has no pseudo-terminal here, so there it always gets pipes.
 """
 
 import os
@@ -16,21 +16,21 @@ from pathlib import Path
 import anyio
 from anyio.abc import Process
 
+from debug_mcp_common.errors import BadInput, Refused, UserError
+from debug_mcp_daemon.processes import keyboard
 from debug_mcp_daemon.processes.supervisor import Supervisor
-from debug_mcp_registry.errors import UserError
 
 if sys.platform != "win32":
     import fcntl
     import termios
+else:
+    from debug_mcp_daemon.processes import windows_console
 
 HAS_PTY = sys.platform != "win32"
 NO_PTY = "Windows has no terminal here, so it runs on pipes"
 ROWS, COLUMNS = 50, 200
 # How long output may trail the exit. A grandchild can hold the terminal open for ever.
 DRAIN_SECONDS = 0.25
-# The kernel drops what does not fit the line that is being typed.
-MAX_LINE_BYTES = 4095 if sys.platform == "linux" else 1023
-
 # Ctrl+C and /dev/tty need a controlling terminal, which only the new process itself can take.
 _TAKE_TERMINAL = """\
 import _signal, fcntl, os, sys, termios
@@ -62,26 +62,33 @@ class Terminal:
         return code
 
     async def send_input(self, text: str, eof: bool, interrupt: bool) -> None:
-        try:
-            async with self._typing:
-                if self._pty is not None:
-                    await self._type(self._pty, text, eof, interrupt)
-                elif stdin := self.process.stdin:
-                    await stdin.send(text.encode(errors="replace"))
-                    if eof:
-                        await stdin.aclose()
-                    if interrupt:
-                        self.process.send_signal(getattr(signal, "CTRL_BREAK_EVENT", signal.SIGINT))
-        except (anyio.ClosedResourceError, anyio.BrokenResourceError, OSError):
-            raise UserError("The program's input is closed.") from None
+        async with self._typing:
+            if self._pty is None or self.process.returncode is not None:
+                return await self.pipe(text, eof, interrupt)
+            return await keyboard.type_into(self._pty, text, eof, interrupt)
 
-    async def pipe(self, text: str) -> None:
-        """Write to a process that was opened with `piped_input`."""
-        assert self.process.stdin
-        try:
-            await self.process.stdin.send(text.encode(errors="replace"))
-        except (anyio.ClosedResourceError, anyio.BrokenResourceError, OSError):
-            raise UserError("The program's input is closed.") from None
+    async def pipe(self, text: str, eof: bool = False, interrupt: bool = False) -> None:
+        """Write to a process whose input is a pipe."""
+        with keyboard.open_input():
+            if not (stdin := self.process.stdin) or self.process.returncode is not None:
+                raise anyio.ClosedResourceError
+            if text:
+                await stdin.send(text.encode(errors="replace"))
+            if eof:
+                await stdin.aclose()
+            if interrupt:
+                if sys.platform == "win32":
+                    await windows_console.interrupt(self.pid)
+                else:
+                    self.process.send_signal(signal.SIGINT)
+
+    async def interrupt_all(self) -> None:
+        """As Ctrl+C does in a shell, which reaches what the process has started too."""
+        if self._pty is not None or sys.platform == "win32":
+            return await self.send_input("", eof=False, interrupt=True)
+        with suppress(OSError):
+            os.killpg(self.pid, signal.SIGINT)
+        return None
 
     def discard_input(self) -> None:
         """Drop what was typed and never read."""
@@ -99,27 +106,12 @@ class Terminal:
             with suppress(OSError):
                 self.process.send_signal(signal.SIGHUP)
 
-    async def _type(self, pty: int, text: str, eof: bool, interrupt: bool) -> None:
-        assert sys.platform != "win32"
-        if self.process.returncode is not None:
-            raise anyio.ClosedResourceError
-        keys = text.replace("\r\n", "\n").replace("\n", "\r").encode(errors="replace")
-        by_line = termios.tcgetattr(pty)[3] & termios.ICANON
-        if by_line and max(map(len, keys.split(b"\r"))) > MAX_LINE_BYTES:
-            raise UserError(f"A terminal takes lines of up to {MAX_LINE_BYTES} bytes. Use a file.")
-        if eof:  # within a line, the first Ctrl+D only hands over what was typed
-            keys += b"\x04" if keys[-1:] in (b"", b"\r") else b"\x04\x04"
-        keys += b"\x03" if interrupt else b""
-        while keys:
-            await anyio.wait_writable(pty)
-            with suppress(BlockingIOError):
-                keys = keys[os.write(pty, keys) :]
-
     async def _copy_output(self, write: Callable[[bytes], None]) -> None:
         # Linux reports the end of a terminal as an error.
         with suppress(OSError, anyio.ClosedResourceError, anyio.BrokenResourceError):
             while chunk := await self._read():
                 write(chunk)
+                await anyio.lowlevel.checkpoint()  # a flood must not starve other clients
         self._drained.set()
 
     async def _read(self) -> bytes:
@@ -139,12 +131,13 @@ async def open_terminal(
     env: Mapping[str, str],
     write: Callable[[bytes], None],
     piped_input: bool = False,
+    pty: bool = True,
 ) -> AsyncIterator[Terminal]:
     """Run `argv`, passing what it prints to `write`. Leaving ends all that it started."""
-    program = _locate(argv[0], cwd, env)
+    program = _locate(argv[0], cwd, env) if pty else argv[0]
     async with AsyncExitStack() as stack:
         ours = name = None
-        if sys.platform == "win32":
+        if not (pty and HAS_PTY):
             pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.STDOUT}
             spawn = supervisor.spawn([program, *argv[1:]], cwd=cwd, env=env, **pipes)
             process = await stack.enter_async_context(spawn)
@@ -164,7 +157,7 @@ async def open_terminal(
                 )
                 process = await stack.enter_async_context(spawn)
             except UserError as error:
-                raise UserError(str(error).replace(sys.executable, argv[0])) from None
+                raise Refused(str(error).replace(sys.executable, argv[0])) from None
             finally:
                 os.close(theirs)
         terminal = Terminal(process, ours, name)
@@ -179,7 +172,7 @@ def _open_pty() -> tuple[int, int]:
     try:
         ours, theirs = os.openpty()
     except OSError as error:
-        raise UserError(f"Cannot open a terminal: {error.strerror}.") from None
+        raise Refused(f"Cannot open a terminal: {error.strerror}.") from None
     os.set_blocking(ours, False)
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
     return ours, theirs
@@ -187,9 +180,9 @@ def _open_pty() -> tuple[int, int]:
 
 def _locate(program: str, cwd: Path, env: Mapping[str, str]) -> str:
     if not os.path.isdir(cwd):  # noqa: PTH112 (Path.is_dir raises for a long name)
-        raise UserError(f"The working directory {cwd} does not exist.")
+        raise BadInput(f"The working directory {cwd} does not exist.")
     named = os.path.join(cwd, program) if os.path.dirname(program) else program  # noqa: PTH118, PTH120
     if "\0" not in named and (found := shutil.which(named, path=env.get("PATH"))):
         return found
     problem = "it is not executable" if os.path.lexists(cwd / named) else "it was not found"
-    raise UserError(f"Cannot run {program}: {problem}.")
+    raise Refused(f"Cannot run {program}: {problem}.")

@@ -26,6 +26,8 @@ class ProcessTree:
     elders: Set[int] = frozenset()
     # Read from the record of a host that died, perhaps long ago.
     inherited: bool = False
+    # Earlier members. macOS hides the environment, and so the mark, of some programs.
+    seen: Set[psutil.Process] = frozenset()
 
     async def end(self) -> None:
         """Terminate every member, then kill those that remain and any they started meanwhile."""
@@ -52,6 +54,7 @@ class ProcessTree:
                         parents[process] = process.ppid()
 
         found = {each.pid for each in parents if self._is_first(each) or self._is_marked(each)}
+        found |= {each.pid for each in parents if each in self.seen}
         # The session bears the first process's pid, which a stranger may have by now.
         may_be_strangers = self.inherited or any(each.pid == self.pid for each in parents)
         if not may_be_strangers or any(map(self._in_session, found)):

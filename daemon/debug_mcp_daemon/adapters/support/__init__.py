@@ -1,0 +1,1 @@
+"""What the debuggers' records are built from."""

@@ -1,1 +1,0 @@
-"""Who drives the debuggers: the host itself, or an editor window."""

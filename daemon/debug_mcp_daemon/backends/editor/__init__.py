@@ -1,1 +1,0 @@
-"""An editor window runs the debuggers, and the person watches."""

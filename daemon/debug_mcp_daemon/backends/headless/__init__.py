@@ -1,1 +1,0 @@
-"""The host drives the debuggers itself."""

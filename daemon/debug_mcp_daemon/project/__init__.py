@@ -1,0 +1,1 @@
+"""What a project says about itself, and running it: settings, launch.json, tasks and shells."""

@@ -1,0 +1,1 @@
+"""Plumbing that every part shares: errors, files, JSONC and the host's wire format."""
