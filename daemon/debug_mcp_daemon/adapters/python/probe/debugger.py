@@ -1,126 +1,112 @@
-"""Everything that the probe takes from pydevd's insides."""
+"""The way into pydevd, a test of all that the probe takes from it, and its place in a process."""
 
 from __future__ import annotations
 
-import atexit
-import contextlib
-import importlib
-import socket
+import os
 import sys
 import threading
-import time
-import types
-from typing import Any
+from functools import reduce
+from typing import Any, Callable
 
-RETURN_VALUES = "__pydevd_ret_val_dict"
-_FLUSH_SECONDS = 10
+from . import isolation
 
-_just_my_code: list[bool] = []
+MONITORS = sys.version_info >= (3, 12)
+
+_DEBUGGERS_PARTS = """set_suspend do_wait_suspend handle_breakpoint_condition breakpoints
+    get_internal_queue_and_event
+    function_breakpoint_name_to_breakpoint has_plugin_line_breaks on_breakpoints_changed
+    find_frame get_file_type in_project_scope set_use_libraries_filter writer.add_command
+    cmd_factory.make_io_message suspended_frames_manager.get_frames_list apply_files_filter
+    cmd_factory.make_get_thread_stack_message _clear_caches ready_to_run is_attached
+    set_trace_for_frame_and_parents get_exception_breakpoint"""
+_NOTIFIERS_PARTS = """_pause_requested _suspended_thread_id_to_thread
+    _last_resume_notification_time _last_suspend_notification_time"""
 
 
-def _debugger() -> Any:
+def instance() -> Any:
     return sys.modules["pydevd"].get_global_debugger()
 
 
-def _ids() -> Any:
-    return importlib.import_module("_pydevd_bundle._debug_adapter.pydevd_base_schema").BaseSchema
+def ids() -> Any:
+    return sys.modules["_pydevd_bundle._debug_adapter.pydevd_base_schema"].BaseSchema
 
 
-def stop_stalling() -> None:
-    """pydevd writes a header and a body apart, and Nagle's algorithm then holds the body 40 ms."""
-    with contextlib.suppress(OSError):
-        _debugger().writer.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+def bundled(name: str) -> Any:
+    return sys.modules[f"_pydevd_bundle.pydevd_{name}"]
 
 
-def hook_exit() -> None:
-    """Left alone, pydevd loses the log messages still queued at exit, and then dawdles."""
-    atexit.register(_flush)
-    # A multiprocessing worker ends with os._exit(), and runs only threading's hooks.
-    with contextlib.suppress(AttributeError, RuntimeError):
-        threading._register_atexit(_hurry)  # type: ignore[attr-defined]
+def stop_notifier() -> Any:
+    return instance()._threads_suspended_single_notification
 
 
-def _hurry() -> None:
-    """pydevd polls for the program's end, and then for its own threads': 0.7 s in all."""
-    _flush()
-    with contextlib.suppress(AttributeError, RuntimeError):  # it may have detached
-        debugger = _debugger()
-        debugger._PyDB__wait_for_threads_to_finish = debugger.writer.join
-        debugger.check_alive_thread.join()  # which ends it, and leaves the rest to `atexit`
+def self_test() -> None:
+    """Raises unless this pydevd has what the probe uses. It may be an editor's, or remote."""
+    for owner, paths in (
+        (instance(), _DEBUGGERS_PARTS),
+        (stop_notifier(), _NOTIFIERS_PARTS),
+        (bundled("vars"), "evaluate_expression"),
+        (bundled("constants"), "get_thread_id set_global_debugger STATE_SUSPEND"),
+        (bundled("api"), "_get_code_lines"),
+        (bundled("net_command"), "NetCommand"),
+        (bundled("dont_trace_files"), "DONT_TRACE PYDEV_FILE"),
+        (sys.modules["pydevd_tracing"], "set_trace_to_threads _load_python_helper_lib"),
+        (ids(), "_translate_id_from_dap _translate_id_to_dap"),
+        (sys.modules["pydevd_file_utils"], "map_file_to_client NORM_PATHS_AND_BASE_CONTAINER"),
+    ):
+        for path in paths.split():
+            reduce(getattr, path.split("."), owner)
 
 
-def _flush() -> None:
-    deadline = time.monotonic() + _FLUSH_SECONDS
-    while time.monotonic() < deadline:
-        writer = getattr(_debugger(), "writer", None)
-        if writer is None or writer.empty() or not writer.is_alive():
-            break
-        time.sleep(0.002)
-    time.sleep(0.002)  # the last message has left the queue, but perhaps not the process
+def is_attached() -> bool:
+    return bool(instance() and instance().is_attached())
 
 
-def send_output(text: str) -> None:
-    debugger = _debugger()
-    debugger.writer.add_command(debugger.cmd_factory.make_io_message(text, "1"))
+def hide_file(name: str) -> None:
+    """For good: a fork forgets the patterns that debugpy gave it."""
+    files = bundled("dont_trace_files")
+    files.DONT_TRACE[name] = files.PYDEV_FILE
 
 
-def step_in_libraries(enabled: bool) -> None:
-    """Set just-my-code aside, or put it back as it was."""
-    debugger = _debugger()
-    if enabled:
-        _just_my_code.append(debugger.get_use_libraries_filter())
-        debugger.set_use_libraries_filter(False)
-    elif _just_my_code:
-        debugger.set_use_libraries_filter(_just_my_code.pop())
+def keep_quiet() -> None:
+    """Its warnings would go to the program's stderr."""
+    log = sys.modules["_pydev_bundle.pydev_log"]._LoggingGlobals
+    if not bundled("constants").DebugInfoHolder.PYDEVD_DEBUG_FILE:
+        log._debug_stream, log._debug_stream_initialized = bundled("constants").NULL, True
+    sys.modules["pydevd_tracing"].TracingFunctionHolder._warn = False
+    for namespace in (*isolation.namespaces(), vars(bundled("daemon_thread"))):
+        if "notify_about_gevent_if_needed" in namespace:
+            namespace["notify_about_gevent_if_needed"] = lambda *_: False
+    instance().threading_active = isolation.threads
+    instance().threading_current_thread = threading.current_thread
 
 
-def _paused_thread(frame_id: int) -> tuple[Any, int]:
-    inner_id = _ids()._translate_id_from_dap(frame_id)
-    manager = _debugger().suspended_frames_manager
-    return manager.get_thread_id_for_variable_reference(inner_id), inner_id
+def start_children_with(command: Callable[[list[str]], list[str]]) -> None:
+    monkey: Any = sys.modules["_pydev_bundle.pydev_monkey"]
+
+    def patch_args(args: Any, *_: Any, **__: Any) -> Any:
+        words = [os.fsdecode(word) for word in monkey.remove_quotes_from_args(args)]
+        is_python = bool(words) and monkey.is_python(words[0])
+        changed = command(list(words)) if is_python else words
+        return args if changed == words else monkey.quote_args(changed)
+
+    monkey.patch_args = patch_args
 
 
-def paused_frame(frame_id: int) -> types.FrameType:
-    frame: types.FrameType = _debugger().find_frame(*_paused_thread(frame_id))
-    return frame
-
-
-def paused_exception(frame_id: int) -> tuple[Any, types.TracebackType | None]:
-    """With its traceback, which an exception still in flight does not hold yet."""
-    thread_id, _ = _paused_thread(frame_id)
-    frames = _debugger().suspended_frames_manager.get_frames_list(thread_id)
-    return frames.exc_desc, frames.trace_obj
-
-
-def is_post_mortem() -> bool:
-    commands = importlib.import_module("_pydevd_bundle.pydevd_comm_constants")
-    reason = getattr(threading.current_thread(), "stop_reason", None)
-    return bool(reason == commands.CMD_ADD_EXCEPTION_BREAK)
+def leave_this_fork() -> None:
+    """It has none of the debugger's threads, so it would wait at a breakpoint for ever."""
+    if not MONITORS:
+        sys.settrace(None)
+        threading.settrace(None)
+    bundled("constants").set_global_debugger(None)
 
 
 def program_threads() -> list[threading.Thread]:
     return [t for t in threading.enumerate() if not getattr(t, "is_pydev_daemon_thread", False)]
 
 
+def count_its_threads() -> int:
+    return len(threading.enumerate()) - len(program_threads())
+
+
 def thread_number(thread: threading.Thread) -> int:
-    constants = importlib.import_module("_pydevd_bundle.pydevd_constants")
-    return int(_ids()._translate_id_to_dap(constants.get_thread_id(thread)))
-
-
-def is_internal(frame: types.FrameType) -> bool:
-    debugger = _debugger()
-    return bool(debugger.get_file_type(frame) == debugger.PYDEV_FILE)
-
-
-def is_tracer(frame: types.FrameType) -> bool:
-    return "pydevd" in frame.f_code.co_filename and is_internal(frame)
-
-
-def is_library(frame: types.FrameType) -> bool:
-    return not _debugger().in_project_scope(frame)
-
-
-def client_path(frame: types.FrameType) -> str:
-    files = sys.modules["pydevd_file_utils"]
-    path = files.get_abs_path_real_path_and_base_from_frame(frame)[0]
-    return str(files.map_file_to_client(path)[0])
+    return int(ids()._translate_id_to_dap(bundled("constants").get_thread_id(thread)))

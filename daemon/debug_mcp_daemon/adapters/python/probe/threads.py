@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import _thread
 import itertools
 import sys
 import weakref
 from types import FrameType
 from typing import Any, Iterator
 
-from . import debugger
+from . import debugger, debugger_frames, isolation
 from .values import Json, Refusal
 
 # A frame's handle is its thread's number and its depth, so that no frame is kept alive.
@@ -31,6 +32,13 @@ def describe(levels: int) -> list[Json]:
     ]
 
 
+def current_task() -> str | None:
+    asyncio = sys.modules.get("asyncio")
+    loop = getattr(asyncio, "_get_running_loop", lambda: None)()
+    task = asyncio.current_task(loop) if asyncio and loop else None
+    return task.get_name() if task else None
+
+
 def find_frame(handle: int) -> FrameType:
     wanted, depth = divmod(-handle, _DEPTHS)
     for number, _, frames, _ in _stacks():
@@ -40,15 +48,17 @@ def find_frame(handle: int) -> FrameType:
 
 
 def _frame(number: int, depth: int, frame: FrameType) -> list[object]:
-    path, is_library = debugger.client_path(frame), debugger.is_library(frame)
+    path, is_library = debugger_frames.client_path(frame), debugger_frames.is_library(frame)
     return [-(number * _DEPTHS + depth), frame.f_code.co_name, path, frame.f_lineno, is_library]
 
 
 def _stacks() -> Iterator[tuple[int, str, list[FrameType], str | None]]:
     tops = sys._current_frames()
+    # With this frame in it, only a collection would free them all.
+    tops[_thread.get_ident()] = sys._getframe(1)
     loops = []
     for thread in debugger.program_threads():
-        frames = _program_frames(tops.get(thread.ident or 0))
+        frames = _program_frames(tops.get(isolation.ident_of(thread) or 0))
         yield debugger.thread_number(thread), thread.name, frames, None
         loops += [f.f_locals.get("self") for f in frames if f.f_code.co_name == "run_forever"]
         # uvloop has no frames of its own.
@@ -62,6 +72,9 @@ def _stacks() -> Iterator[tuple[int, str, list[FrameType], str | None]]:
         if asyncio and isinstance(loop, asyncio.AbstractEventLoop):
             tasks = sorted(asyncio.all_tasks(loop), key=lambda t: (len(t.get_name()), t.get_name()))
             yield from filter(None, map(_task_stack, tasks[:_MAX_TASKS]))
+            if unread := tasks[_MAX_TASKS:]:
+                rest = f"and {len(unread) - 1} more tasks, not read"
+                yield _number_of(unread[0]), unread[0].get_name(), [], rest
 
 
 def _program_frames(frame: FrameType | None) -> list[FrameType]:
@@ -73,11 +86,11 @@ def _program_frames(frame: FrameType | None) -> list[FrameType]:
         innermost_first.append(frame)
         frame = frame.f_back
     for frame in reversed(innermost_first):
-        if in_program and debugger.is_tracer(frame):
+        if in_program and debugger_frames.is_tracer(frame):
             break
-        if not debugger.is_internal(frame):
+        if not debugger_frames.is_internal(frame):
             frames.append(frame)
-            in_program = in_program or not debugger.is_library(frame)
+            in_program = in_program or not debugger_frames.is_library(frame)
     return frames[::-1]
 
 
@@ -89,13 +102,19 @@ def _task_stack(task: Any) -> tuple[int, str, list[FrameType], str | None] | Non
     while frame := getattr(awaited, "cr_frame", None) or getattr(awaited, "gi_frame", None):
         frames.insert(0, frame)
         awaited = getattr(awaited, "cr_await", None) or getattr(awaited, "gi_yieldfrom", None)
+    return _number_of(task), task.get_name(), frames, _awaits(task, frames)
+
+
+def _number_of(task: Any) -> int:
     if task not in _task_numbers:
         _task_numbers[task] = next(_next_task_number)
-    return _task_numbers[task], task.get_name(), frames, _awaits(task, frames)
+    return _task_numbers[task]
 
 
 def _awaits(task: Any, frames: list[FrameType]) -> str | None:
-    library = list(itertools.takewhile(debugger.is_library, frames))
+    library = list(itertools.takewhile(debugger_frames.is_library, frames))
+    if len(library) == len(frames):  # a library's own task, which does not await itself
+        library = library[:-1]
     if library:  # the call that the program made: `Lock.acquire`, `sleep`
         owner = library[-1].f_locals.get("self")
         prefix = "" if owner is None else f"{type(owner).__name__}."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import difflib
 import inspect
 import types
@@ -10,7 +11,10 @@ from collections import abc
 from itertools import chain, islice
 from typing import Any, Dict, Iterable, Iterator
 
-from .previews import WIDTH, fields, is_a, is_container, is_table, is_text, preview
+from . import reprs
+from .effects import Effect, without_effects
+from .harmless import from_class
+from .previews import WIDTH, contents, fields, is_a, is_table, is_text, plain_text, preview
 
 Json = Dict[str, Any]
 
@@ -67,18 +71,19 @@ class Describer:
             described["type"] = type(value).__name__
         try:
             if is_text(value):
-                if len(value) > width:
-                    described.update(length=len(value), digest=hash(value[:]))
-            elif is_container(value):
-                described["length"] = len(value)
-                self.fill(described, _items(value, start), len(value), depth, start, count)
-                if depth > 0 and "more" in described and len(value) <= _MAX_DIGESTED:
+                text, length = plain_text(value)
+                described["digest"] = hash(bytes(text) if type(text) is bytearray else text)
+                described["length"] = length if length > width else None
+            elif listed := contents(value, start, count if depth > 0 else 0):
+                described["length"] = length = listed[0]
+                self.fill(described, _named(value, listed[1]), length, depth, start, count)
+                if depth > 0 and "more" in described and length <= _MAX_DIGESTED:
                     described["digest"] = _digest(value)
             elif is_table(value):  # whose fields are its library's insides
-                described["digest"] = hash(repr(value)) if depth > 0 else None
+                described["digest"] = hash(without_effects(repr, value)) if depth > 0 else None
             elif depth > 0 and not is_a(value, _DEFINITIONS) and (stored := fields(value)):
                 self.fill(described, stored[start:], len(stored), depth, start, count)
-        except Exception:
+        except BaseException:
             pass  # another thread changed it meanwhile, or it is not what it claims to be
         return described
 
@@ -101,28 +106,28 @@ class Describer:
             parent.update(more=total - start - len(page), next=start + len(page))
 
 
-def _items(container: Any, start: int) -> Iterator[tuple[str, Any]]:
-    if is_a(container, abc.Mapping):
-        for key, item in islice(container.items(), start, None):
-            yield f"[{preview(key)}]", item
-    else:
-        for index, item in enumerate(islice(container, start, None), start):
-            yield f"[{index}]", item
+def _named(container: Any, page: list[tuple[Any, Any]]) -> Iterator[tuple[str, Any]]:
+    is_mapping = is_a(container, abc.Mapping)
+    return ((f"[{preview(key) if is_mapping else key}]", item) for key, item in page)
 
 
 def _digest(container: Any) -> int | None:
     if is_a(container, dict):
-        return hash(tuple(map(id, chain(container, container.values()))))
-    return hash(tuple(map(id, container))) if is_a(container, (list, set)) else None
+        return hash(tuple(map(id, chain(dict.keys(container), dict.values(container)))))
+    base: Any = next((base for base in (list, set) if is_a(container, base)), None)
+    return hash(tuple(map(id, base.__iter__(container)))) if base else None
 
 
 def page_of_text(name: str, text: Any, start: int, count: int) -> Json:
-    shown = repr(text[start : start + count]) + ("..." if start + count < len(text) else "")
+    part, length = plain_text(text, start, start + count)
+    shown = repr(part) + ("..." if start + count < length else "")
+    if not (start or length > count or reprs.is_standard(type(text))):
+        shown = preview(text, max(count, PAGE_CHARS))
     page: Json = {"name": name, "type": type(text).__name__, "value": shown}
-    if start or len(text) > count:
-        page["length"] = len(text)
-    if start + count < len(text):
-        page.update(more=len(text) - start - count, next=start + count)
+    if start or length > count:
+        page["length"] = length
+    if start + count < length:
+        page.update(more=length - start - count, next=start + count)
     return page
 
 
@@ -164,22 +169,48 @@ def _child(owner: Any, step: str, name: str) -> Any:
         try:
             return _stored(owner, step, name)
         except AttributeError:
-            if is_a(owner, abc.Mapping) and step in owner:
-                return owner[step]
-            raise Refusal(f"{name} has no {step}.{suggest(step, dir(owner))}") from None
-    if not (is_container(owner) or is_a(owner, tuple)):
+            with contextlib.suppress(Refusal):
+                if is_a(owner, abc.Mapping):
+                    return _child(owner, f"[{step!r}]", name)
+            if from_class(type(owner), "__getattr__"):
+                raise Refusal(
+                    f"{name} stores no {step}, but may compute it. Use evaluate."
+                ) from None
+            known = [
+                *dict(fields(owner)),
+                *(key for base in type(owner).__mro__ for key in vars(base)),
+            ]
+            raise Refusal(f"{name} has no {step}.{suggest(step, known)}") from None
+    is_record = is_a(owner, tuple) and fields(owner)
+    listed = contents(tuple(tuple.__iter__(owner)) if is_record else owner, 0, 5000)
+    if listed is None and from_class(type(owner), "__getitem__"):
+        raise Refusal(f"{name}{step} is computed by the program's code. Use evaluate.")
+    if listed is None:
         raise Refusal(f"{name} is a {type(owner).__name__}, which has no {step}.")
     try:
-        key = ast.literal_eval(step[1:-1])
-        # Looking up a missing key would add it to a defaultdict.
-        if not is_a(owner, abc.Mapping) or key in owner:
-            return owner[key]
-    except (ValueError, SyntaxError, TypeError, LookupError):
-        pass
-    listed = dict(islice(_items(owner, 0), 5000))
-    if step in listed:
-        return listed[step]
-    raise Refusal(f"{name} has {len(owner)} items, and no {step}.{suggest(step, listed)}")
+        return item_of(owner, ast.literal_eval(step[1:-1]))
+    except (TypeError, LookupError):
+        is_missing = True
+    except (Effect, ValueError, SyntaxError):  # a variable, a slice, or a lookup with effects
+        is_missing = False
+    items = dict(_named(owner, listed[1]))
+    if step in items:
+        return items[step]
+    if not is_missing:
+        hint = suggest(step, items)
+        raise Refusal(f"{name}{step} cannot be looked up without running code. Use evaluate.{hint}")
+    raise Refusal(f"{name} has {listed[0]} items, and no {step}.{suggest(step, items)}")
+
+
+def item_of(container: Any, key: Any) -> Any:
+    return without_effects(_item, container, key)
+
+
+def _item(container: Any, key: Any) -> Any:
+    # Looking up a missing key would add it to a defaultdict.
+    if is_a(container, abc.Mapping) and key not in container:
+        raise KeyError(key)
+    return container[key]
 
 
 def _stored(owner: Any, field: str, name: str) -> Any:
