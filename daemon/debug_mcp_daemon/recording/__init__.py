@@ -1,0 +1,1 @@
+"""The past of a Python run: `recorder` writes it inside the program, and the rest reads it."""
