@@ -1,101 +1,144 @@
-"""From a source file, a Cargo project or one of its tests to a binary with debug info."""
+"""From a source file, a project, a test or a command line to binaries with debug info."""
 
-import json
 import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from debug_mcp_daemon import Json
-from debug_mcp_daemon.adapters.finding import nearest, require
-from debug_mcp_daemon.adapters.stage import Stage
-from debug_mcp_daemon.debugging.target import Launch
-from debug_mcp_registry.errors import UserError, did_you_mean
+from debug_mcp_common.errors import BadInput
+from debug_mcp_daemon.adapters.native import cargo, cargo_runs, cmake, ctest, googletest, libtest
+from debug_mcp_daemon.adapters.native.lookouts import NativeRun, WholeProgram
+from debug_mcp_daemon.adapters.support import binaries
+from debug_mcp_daemon.adapters.support.locate import existing_program, nearest, require
+from debug_mcp_daemon.adapters.support.resources import SessionResources
+from debug_mcp_daemon.adapters.support.series import Run
+from debug_mcp_daemon.model import Launch
+from debug_mcp_daemon.model.events import Preparing
+from debug_mcp_daemon.source import lines_or_none
 
-CPP_SUFFIXES = (".cc", ".cpp", ".cxx")
+C_SUFFIXES = (".c", ".cc", ".cpp", ".cxx")
 MANIFEST = "Cargo.toml"
-ERROR_LINES = 20
+_CTEST_FILE = "CTestTestfile.cmake"
 
 
-def is_buildable(path: Path) -> bool:
+def can_plan(launch: Launch) -> bool:
+    if launch.toolchain:
+        return Path(launch.toolchain[0]).stem in ("cargo", "ctest")
+    if not (path := launch.program):
+        return False
+    has_ctests = launch.test and any((path / it).is_file() for it in (cmake.PROJECT, _CTEST_FILE))
     is_crate = path.name == MANIFEST or (path / MANIFEST).is_file()
-    return is_crate or path.suffix in (".c", ".rs", *CPP_SUFFIXES)
+    return bool(has_ctests) or is_crate or path.suffix in (".rs", *C_SUFFIXES)
 
 
-async def build(launch: Launch, source: Path, stage: Stage) -> Launch:
-    """The same launch, of the binary."""
-    stage.session.starting = "building"
-    is_c = source.suffix in (".c", *CPP_SUFFIXES)
-    if is_c and launch.test:
-        raise UserError("C and C++ tests have no common runner. Give program and args.")
-    if not is_c and (manifest := nearest(MANIFEST, source)):
-        launch = replace(launch, program=await _cargo(launch, source, manifest, stage))
+async def plan(launch: Launch, resources: SessionResources) -> list[Run]:
+    if launch.toolchain:
+        resources.emit(Preparing("building"))
+        if Path(launch.toolchain[0]).stem == "cargo":
+            return await cargo_runs.of_command(launch, resources)
+        tests = await ctest.listed([*launch.toolchain, *launch.args], launch, resources)
+        return ctest.runs_of(tests, launch, resources)
+    source = existing_program(launch).resolve()
+    if binaries.is_binary(source):
+        return (
+            await _tests_of(replace(launch, program=source), None, resources) if launch.test else []
+        )
+    if not can_plan(launch):
+        return []
+    resources.emit(Preparing("building"))
+    is_rust = source.suffix in (".rs", ".toml") or (source / MANIFEST).is_file()
+    if is_rust and (manifest := nearest(MANIFEST, source)):
+        return await cargo_runs.of_source(launch, source, manifest, resources)
+    if source.is_dir():
+        return await _ctests_of(source, launch, resources)
+    if launch.test and not is_rust and nearest(cmake.PROJECT, source):
+        binary = await cmake.build_program(source, launch, resources)
     else:
-        if is_c:
-            variable, default = ("CC", "cc") if source.suffix == ".c" else ("CXX", "c++")
-            compiler, *flags = shlex.split(launch.env.get(variable) or default)
-            flags += ["-O0", "-pthread", str(source), "-lm"]
-        else:
-            compiler, flags = "rustc", ["--edition=2021", str(source)]
-            flags += ["--test"] if launch.test else []
-        binary = stage.scratch / source.stem
-        argv = [require(compiler, launch.env), "-g", *flags, "-o", str(binary)]
-        code, said = await stage.run(argv, launch.cwd, launch.env)
-        if code:
-            raise _does_not_build(source, said.splitlines())
-        launch = replace(launch, program=binary)
-    return await _pick_tests(launch, stage) if launch.test else launch
+        binary = await _compile(source, launch, resources)
+    launch = replace(launch, program=binary)
+    return await _tests_of(launch, source, resources) if launch.test else [Run(launch)]
 
 
-async def _cargo(launch: Launch, source: Path, manifest: Path, stage: Stage) -> Path:
-    command = ["test", "--no-run"] if launch.test else ["build"]
-    if source.parent.name == "examples":
-        command.append("--examples")
-    argv = [
-        require("cargo", launch.env),
-        *command,
-        "-q",
-        "--message-format=json-render-diagnostics",
-    ]
-    code, said = await stage.run(argv, manifest.parent, launch.env)
-    lines = said.splitlines()
-    if code:
-        raise _does_not_build(source, [line for line in lines if not line.startswith("{")])
-    messages = [json.loads(line) for line in lines if line.startswith('{"reason":')]
-    built = [
-        m for m in messages if m.get("executable") and m["profile"]["test"] == bool(launch.test)
-    ]
+async def _compile(source: Path, launch: Launch, resources: SessionResources) -> Path:
     if source.suffix == ".rs":
-        # A crate's root is its own binary; any other module most likely belongs to the library.
-        around = [m for m in built if source.is_relative_to(_root(m).parent)]
-        library = [m for m in around if _root(m).name == "lib.rs"]
-        built = [m for m in built if _root(m) == source] or library or around
-    if len(built) != 1:
-        roots = ", ".join(str(_root(m)) for m in built)
-        advice = f"Give one of: {roots}." if built else "Give a binary's main.rs, or use test."
-        raise UserError(f"Cargo builds {len(built)} programs for {source.name}. {advice}")
-    return Path(built[0]["executable"])
+        compiler, flags = "rustc", ["--edition=2021", str(source)]
+        flags += ["--test"] if launch.test else []
+    else:
+        variable, default = ("CC", "cc") if source.suffix == ".c" else ("CXX", "c++")
+        compiler, *flags = shlex.split(launch.env.get(variable) or default)
+        text = "\n".join(lines_or_none(source))
+        libraries = ["-lgtest_main", "-lgtest"] * ("gtest/gtest.h" in text)
+        if "gmock/gmock.h" in text:
+            libraries = ["-lgmock_main", "-lgmock", "-lgtest"]
+        flags += ["-O0", "-pthread", str(source), *libraries, "-lm"]
+    binary = resources.scratch / source.stem
+    argv = [require(compiler, launch.env), "-g", *flags, "-o", str(binary)]
+    code, said = await resources.run(argv, launch.cwd, launch.env)
+    if code:
+        raise cargo.build_failure(f"{source.name} does not build:", said.splitlines())
+    return binary
 
 
-def _root(artifact: Json) -> Path:
-    return Path(artifact["target"]["src_path"]).resolve()
+async def _ctests_of(folder: Path, launch: Launch, resources: SessionResources) -> list[Run]:
+    """Of a build folder, or of a project's own."""
+    if not (folder / _CTEST_FILE).is_file():
+        source, folder = folder, cmake.build_folder(folder)
+        await cmake.build(folder, launch, resources)
+        below = (folder / source.relative_to(root) for root in source.parents)
+        folder = next((it for it in below if (it / _CTEST_FILE).is_file()), folder)
+    elif cache := nearest(cmake.CACHE, folder):
+        await cmake.build(cache.parent, launch, resources)
+    tests = await ctest.listed(["ctest", *launch.args], replace(launch, cwd=folder), resources)
+    name = (launch.test or "").partition("::")[2]
+    return ctest.runs_of(ctest.named(tests, name) if name else tests, launch, resources)
 
 
-async def _pick_tests(launch: Launch, stage: Stage) -> Launch:
-    # Without --nocapture, what a test prints would be held back until it ends.
-    args = ["--nocapture", "--test-threads=1", *launch.args]
-    if name := (launch.test or "").partition("::")[2]:
-        _, said = await stage.run([str(launch.program), "--list"], launch.cwd, launch.env)
-        tests = [
-            line.removesuffix(": test") for line in said.splitlines() if line.endswith(": test")
-        ]
-        chosen = [test for test in tests if test == name or test.endswith(f"::{name}")]
-        if not chosen:
-            short = [test.rpartition("::")[2] for test in tests]
-            raise UserError(f"There is no test {name}.{did_you_mean(name, short)}")
-        args += ["--exact", *chosen]
-    return replace(launch, args=tuple(args))
+async def _tests_of(launch: Launch, source: Path | None, resources: SessionResources) -> list[Run]:
+    binary, name = existing_program(launch), (launch.test or "").partition("::")[2]
+    if (rust_tests := await libtest.tests_of(launch, resources)) is not None:
+        names = [launch.only.name] if launch.only else cargo_runs.choose(rust_tests, name)
+        if not names:
+            raise cargo_runs.no_such_test(name, source or binary, [it.name for it in rust_tests])
+        chosen = [test for test in rust_tests if test.name in names]
+        return [libtest.run_of(libtest.narrowed(launch, names), binary.name, chosen)]
+    tests = []
+    if (cache := nearest(cmake.CACHE, binary)) and any(cache.parent.glob(_CTEST_FILE)):
+        tests = await ctest.listed(["ctest"], replace(launch, cwd=cache.parent), resources)
+    own = [test for test in tests if test.command and Path(test.command[0]).resolve() == binary]
+    if googletest.is_one(binary):
+        return await _googletests_of(launch, source, own[:1], tests, resources)
+    if own:
+        chosen_ones = ctest.named(tests, name) if name else ctest.with_fixtures(own, tests)
+        return [replace(it, origin=None) for it in ctest.runs_of(chosen_ones, launch, resources)]
+    if name:
+        raise BadInput(f"{binary.name} is neither GoogleTest's nor CTest's. Pick tests with args.")
+    return [_by_its_exit_code(launch, binary.name)]
 
 
-def _does_not_build(source: Path, lines: list[str]) -> UserError:
-    first = next((index for index, line in enumerate(lines) if "error" in line), 0)
-    return UserError("\n".join([f"{source.name} does not build:", *lines[first:][:ERROR_LINES]]))
+async def _googletests_of(
+    launch: Launch,
+    source: Path | None,
+    entry: list[ctest.Test],
+    tests: list[ctest.Test],
+    resources: SessionResources,
+) -> list[Run]:
+    """All in one process, with the folder, environment and fixtures that CTest gives one."""
+    own = launch
+    for test in entry:
+        own = test.launch(launch)
+        given = [arg for arg in own.args if not arg.startswith(("--gtest_filter", "--gtest_also"))]
+        own = replace(own, args=(*given, *launch.args))
+    if launch.only and "." in launch.only.name:
+        own = googletest.narrowed(own, launch.only.name)
+    else:
+        name = (launch.test or "").partition("::")[2]
+        own = await googletest.selected(own, source, name, resources)
+    run = googletest.watched(_by_its_exit_code(own, existing_program(own).name))
+    return [
+        run if test in entry else ctest.run_of(test, test.launch(launch), resources)
+        for test in ctest.with_fixtures(entry, tests)
+    ] or [run]
+
+
+def _by_its_exit_code(launch: Launch, name: str) -> NativeRun:
+    verdict = ctest.Test(name, [], {}).why_failed
+    return NativeRun(launch, name, lookouts=[WholeProgram(name, verdict)])

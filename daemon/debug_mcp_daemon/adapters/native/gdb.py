@@ -4,30 +4,38 @@ import re
 import shlex
 import signal
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from typing import ClassVar
 
+from debug_mcp_common.errors import Refused, UserError
 from debug_mcp_daemon import Json
-from debug_mcp_daemon.adapters import connecting, finding
-from debug_mcp_daemon.adapters.adapter import Opening
-from debug_mcp_daemon.adapters.definitions import find_definition
 from debug_mcp_daemon.adapters.native.common import (
-    EMPTY,
+    CATCHES,
     HARMLESS_SIGNALS,
     LIBRARY_FUNCTIONS,
     NativeAdapter,
-    NativeDialect,
-    NativeValues,
+    NativeBreakpoints,
+    NativeClient,
+    NativeExceptions,
 )
-from debug_mcp_daemon.adapters.stage import Stage, signal_name
-from debug_mcp_daemon.debugging.backend import Link
-from debug_mcp_daemon.debugging.dialect import REQUEST_SECONDS
-from debug_mcp_daemon.debugging.model import Frame, Raised
-from debug_mcp_daemon.debugging.target import Attach, ExceptionMode, Launch
-from debug_mcp_registry.errors import UserError
+from debug_mcp_daemon.adapters.native.names import rust_definitions
+from debug_mcp_daemon.adapters.native.traps import TrapCommands
+from debug_mcp_daemon.adapters.native.values import EMPTY, NativeValues
+from debug_mcp_daemon.adapters.support import locate, transports
+from debug_mcp_daemon.adapters.support.definitions import find_definition
+from debug_mcp_daemon.adapters.support.fields import Fields, as_table
+from debug_mcp_daemon.adapters.support.launch_builder import LaunchBuilder, LaunchType
+from debug_mcp_daemon.adapters.support.resources import AdapterConnection, SessionResources
+from debug_mcp_daemon.dap.client import REQUEST_SECONDS, Halt
+from debug_mcp_daemon.dap.quirks import Quirks
+from debug_mcp_daemon.dap.stepping import Asked, StepRules
+from debug_mcp_daemon.faults import tolerated
+from debug_mcp_daemon.model import Attach, ExceptionMode, Frame, Launch, MotionKind, Raised
+from debug_mcp_daemon.processes.supervisor import signal_name
 
 FIRST_WITH_DAP = 14
 MOST_ITEMS = 10_000
@@ -56,7 +64,7 @@ def bounded_visualizer(value, find=gdb.default_visualizer):
                 yield from itertools.islice(listing(), {MOST_ITEMS})
             except gdb.error:
                 return
-        printer.children = children
+        printer.children, printer.all_children = children, listing
     return printer
 gdb.default_visualizer = bounded_visualizer
 """
@@ -76,10 +84,13 @@ class _Values(NativeValues):
             raw = raw | {"indexedVariables": int(length[1]), "listed": MOST_ITEMS}
         return super().tidy(raw | {"type": kind, "value": text})
 
+    async def interrupt(self) -> None:
+        await self.client.request("pause", {"threadId": self.client.thread})
+
     async def children(self, parent: Json, start: int = 0, count: int | None = None) -> list[Json]:
         if listed := parent.get("listed"):
             if start >= listed:
-                raise UserError(f"GDB lists a container's first {listed} items. Use evaluate.")
+                raise Refused(f"GDB lists a container's first {listed} items. Use evaluate.")
             parent = parent | {"indexedVariables": listed}
         if re.match(r"std::\w*map with|\w+Map\(size", parent.get("value") or ""):
             # Keys and values come as alternate children.
@@ -95,19 +106,24 @@ class _Values(NativeValues):
         return children
 
 
-class GdbDialect(NativeDialect):
-    panic_function = "__rustc::rust_panic"
+class _Client(NativeClient):
+    loading = ("python {}",)
+    question = "python __import__('_debug_mcp').call('{}')"
     previous_instruction = "with language c -- info line *($pc - 1)"
-
-    def __init__(self, link: Link) -> None:
-        super().__init__(link)
-        self.values = _Values(self)
-        self._watchpoints: list[str] = []
-        self._stack_requests: list[Json] = []
-        self._frames_lost = False
+    trap_commands = TrapCommands(
+        symbol="with breakpoint pending on -- break -qualified {}",
+        path="break -qualified {}",
+        matching="rbreak {}",
+        address="with language c -- break *{:#x}",
+        first_argument=(
+            "with language c -- output/x $_isvoid($rdi) ? ($_isvoid($x0) ? $a0 : $x0) : $rdi"
+        ),
+    )
+    _stack_requests: tuple[Json, ...] = ()
+    _frames_lost = False
 
     def supports(self, command: str) -> bool:
-        ours = command == "setDataBreakpoints" and not self.link.shared
+        ours = command == "setDataBreakpoints" and not self.info.shared
         return ours or super().supports(command)
 
     async def request(
@@ -119,26 +135,11 @@ class GdbDialect(NativeDialect):
             for earlier in self._stack_requests:
                 await super().request("stackTrace", earlier)
         if command == "stackTrace" and arguments and arguments not in self._stack_requests:
-            self._stack_requests.append(arguments)
-        if command != "setDataBreakpoints" or self.link.shared:
-            return await super().request(command, arguments, seconds)
-        # GDB has watchpoints only as commands. `watch_address_of` has already made these.
-        wanted = [entry["dataId"] for entry in (arguments or {})["breakpoints"]]
-        for number in self._watchpoints:
-            await self.command(f"{'enable' if number in wanted else 'disable'} {number}")
-        return {"breakpoints": [{"id": int(number), "verified": True} for number in wanted]}
+            self._stack_requests += (arguments,)
+        return await super().request(command, arguments, seconds)
 
-    async def watch_address_of(self, variable: str, frame: Frame) -> str:
-        if self.link.shared:
-            return await super().watch_address_of(variable, frame)
-        said = await self.command(f"watch -location {' '.join(variable.split())}", frame)
-        if not (number := re.search(r"atchpoint (\d+)", said)):
-            raise UserError(f"{variable} cannot be watched: {said}")
-        self._watchpoints.append(number[1])
-        return number[1]
-
-    def event(self, name: str, body: Json) -> tuple[str, Json] | None:
-        if self.link.shared:
+    def event(self, name: str, body: Json) -> Json | None:
+        if self.info.shared:
             return super().event(name, body)
         # Its own chatter comes as stdout. A call in an expression looks like a run and a stop.
         is_chatter = (name, body.get("category")) == ("output", "stdout")
@@ -149,59 +150,178 @@ class GdbDialect(NativeDialect):
             self._frames_lost = reason == "function call"
             if self._frames_lost:
                 return None
-            self._stack_requests = []
-            attached = "exception" if self.is_core else "pause"
+            self._stack_requests = ()
+            attached = (
+                "exception" if self.is_core else "pause" if self.target.stop_on_entry else reason
+            )
             body["reason"] = {"signal": "exception", "attach": attached}.get(reason, reason)
         return super().event(name, body)
 
-    def exception_functions(self, mode: ExceptionMode) -> list[str]:
-        # Its own filter for them stops like any breakpoint.
-        return super().exception_functions(mode) + ["__cxa_throw"] * (mode == "all")
+    async def exit_status(self) -> Json | None:
+        with tolerated():
+            return {"signal": signal_name(-await self.number("$_exitsignal"))}
+        return None
+
+    async def number(self, expression: str) -> int:
+        said = await self.command(f"with language c -- output/d {expression}")
+        # A warning about the language may follow.
+        if not (number := re.search(r"^\d+", said, re.MULTILINE)):
+            raise Refused(f"{expression} is {said}")
+        return int(number[0])
+
+
+class _Breakpoints(NativeBreakpoints):
+    mistakes_steps_for_hits = True
+    _watchpoints: tuple[str, ...] = ()
+
+    def as_test(self, condition: str) -> str:
+        return condition if self.client.crate else super().as_test(condition)
+
+    async def send(self, command: str, arguments: Json) -> list[Json]:
+        if command == "setBreakpoints" and self._gated:
+            try:
+                await self.client.ask("is_loaded", None)
+            except Refused:
+                # While it runs, the probe cannot enable one that a line now shares. So renew them.
+                await super().send(command, arguments | {"breakpoints": []})
+        if command != "setDataBreakpoints" or self.client.info.shared:
+            return await super().send(command, arguments)
+        # GDB has watchpoints only as commands. `watch_address_of` has already made these.
+        wanted = [entry["dataId"] for entry in arguments["breakpoints"]]
+        for number in self._watchpoints:
+            await self.client.command(f"{'enable' if number in wanted else 'disable'} {number}")
+        return [{"id": int(number), "verified": True} for number in wanted]
+
+    async def watch_address_of(self, variable: str, frame: Frame) -> str:
+        if self.client.info.shared:
+            return await super().watch_address_of(variable, frame)
+        said = await self.client.command(f"watch -location {' '.join(variable.split())}", frame)
+        if not (number := re.search(r"atchpoint (\d+)", said)):
+            raise Refused(f"{variable} cannot be watched: {said}")
+        self._watchpoints += (number[1],)
+        return number[1]
 
     def find_function(self, name: str) -> tuple[Path, int] | None:
         # It knows a Rust function only by its whole path.
-        if self.crate and not name.startswith(f"{self.crate}::"):
+        if self.client.crate and not name.startswith(f"{self.client.crate}::"):
             try:
-                return find_definition(name, self.target, (".rs",), _rust_definitions)
+                return find_definition(name, self.client.target, (".rs",), rust_definitions)
             except UserError:
                 if "::" not in name:
                     raise
         return None
 
-    def takes_first_look(self, stopped: Json) -> bool:
-        # It leaves a process stopped once it has attached to it.
-        wanted = self.is_core or not self.target or self.target.stop_on_entry
-        return stopped.get("reason") == "attach" and not wanted
 
-    async def carry_on(self, stopped: Json) -> bool:
-        await self.request("continue", {"threadId": stopped["threadId"]})
-        return True
+class _Exceptions(NativeExceptions):
+    client: _Client
+    panic_function = "__rustc::rust_panic"
 
-    async def signal(self, stopped: Json) -> Raised | None:
-        if stopped.get("hitBreakpointIds"):
+    def functions(self, mode: ExceptionMode) -> list[str]:
+        # Its own filter for them stops like any breakpoint.
+        return super().functions(mode) + ["__cxa_throw"] * (mode == "all")
+
+    async def signal(self, halt: Halt) -> Raised | None:
+        if halt.ids:
             return None
-        number = int(await self._number("$_siginfo.si_signo"))
+        number = int(await self.client.number("$_siginfo.si_signo"))
         raised = Raised(signal_name(-number) or "signal", signal.strsignal(number) or "")
         if raised.type in ("SIGSEGV", "SIGBUS"):
-            address = await self._number("(unsigned long) $_siginfo._sifields._sigfault.si_addr")
+            address = await self.client.number(
+                "(unsigned long) $_siginfo._sifields._sigfault.si_addr"
+            )
             raised.message += f" (fault address={address:#x})"
         return raised
 
-    async def exit_status(self) -> Json | None:
-        with suppress(UserError):
-            return {"signal": signal_name(-await self._number("$_exitsignal"))}
-        return None
 
-    async def _number(self, expression: str) -> int:
-        said = await self.command(f"with language c -- output/d {expression}")
-        if not said.isdecimal():
-            raise UserError(f"{expression} is {said}")
-        return int(said)
+class _Steps(StepRules):
+    client: _Client
+    _catchpoint: str | None = None
+
+    async def enter_libraries(self, enabled: bool) -> None:
+        self.client.is_traced = enabled
+        # Or a trace would take a call that threw for one that returned.
+        if self._catchpoint:
+            await self.client.command(f"delete {self._catchpoint}")
+        self._catchpoint = None
+        if enabled and not (self.client.info.shared or self.client.crate):
+            with tolerated():
+                said = await self.client.command(f"break *{CATCHES}")
+                self._catchpoint = "".join(re.findall(r"Breakpoint (\d+)", said))
+
+    async def begin(self, kind: MotionKind, thread: int, frames: list[Frame]) -> str:
+        # It refuses to finish `main`, beyond which there is nothing of the program's.
+        is_outermost = kind == "out" and len(frames) == 1
+        return "continue" if is_outermost else await super().begin(kind, thread, frames)
+
+    def is_stray(self, halt: Halt, frames: list[Frame], asked: Asked) -> bool:
+        # It leaves a process stopped once it has attached to it.
+        return halt.reason == "attach" and not self.client.info.shared
+
+
+def _cppdbg(builder: LaunchBuilder) -> None:
+    """Its own debugger is tied to its editor, so its keys become commands of GDB or LLDB."""
+    fields = builder.fields
+    builder.env = fields.environment("environment") | builder.env
+    builder.set(stop_on_entry=fields.flag("stopAtEntry"), terminal=fields.flag("externalConsole"))
+    builder.set(core=fields.text("coreDumpPath"))
+    if address := fields.text("miDebuggerServerAddress"):
+        builder.set_address(address)
+    builder.attach |= bool(address) or "core" in builder.values
+    debugger = PureWindowsPath(fields.text("miDebuggerPath") or "gdb").stem
+    if debugger not in ("gdb", "lldb", "lldb-mi"):
+        builder.notes.append(f"{debugger} is not used: to use it, set [adapters.gdb] command")
+    commands = [*filter(None, map(_plain_command, fields.items("setupCommands")))]
+    moved = [
+        (old, str(as_table(new).get("editorPath", new)))
+        for old, new in fields.table("sourceFileMap").items()
+    ]
+    if fields.text("MIMode") == "lldb":
+        builder.adapters = ("lldb", "gdb")
+        kept: Json = {"initCommands": commands, "sourceMap": moved}
+    else:
+        commands += [f"set substitute-path {shlex.join(pair)}" for pair in moved]
+        if libraries := fields.text("additionalSOLibSearchPath"):
+            commands.append(f"set solib-search-path {libraries.replace(';', ':')}")
+        kept = {"initCommands": commands}
+    fields.rest = {key: value for key, value in kept.items() if value}
+
+
+def _plain_command(setup: object) -> str | None:
+    """One of cppdbg's `setupCommands`, unless it is only about how its editor shows things."""
+    text = re.sub("^-gdb-set ", "set ", str(as_table(setup).get("text", "")).strip())
+    if console := re.fullmatch(r'-interpreter-exec console "(.*)"', text):
+        return console[1]
+    return None if text.startswith(("-", "set disassembly-flavor")) else text
+
+
+def _gdb(builder: LaunchBuilder) -> None:
+    """Both GDB's own keys and those of the Native Debug extension."""
+    fields = builder.fields
+    target = fields.text("target")
+    builder.set(program=fields.text("executable"), args=fields.words("arguments") or None)
+    builder.set(stop_on_entry=fields.flag("stopAtBeginningOfMainSubprogram", "stopAtEntry"))
+    if target and not builder.attach:
+        builder.set(program=target)
+    elif target and ":" in target:
+        builder.set_address(target)
+    elif target:
+        builder.set(pid=Fields({"target": target}).number("target"))
 
 
 class Gdb(NativeAdapter):
     name = "gdb"
-    dialect = GdbDialect
+    quirks = Quirks(_Client, _Values, _Breakpoints, _Exceptions, _Steps)
+    launch_types: ClassVar = {
+        "gdb": LaunchType(_gdb, ignored="valuesFormatting remote", editor_only="ssh"),
+        "cppdbg": LaunchType(
+            _cppdbg,
+            ignored="visualizerFile",
+            editor_only="pipeTransport debugServerPath customLaunchSetupCommands",
+            args_via_shell=True,
+            fallback="lldb",
+        ),
+    }
+    process_names = "gdbserver"
     how_to_install = "Install version 14 or later (`apt install gdb`, `conda install gdb`)"
     config_keys = """
         program args cwd env stopOnEntry stopAtBeginningOfMainSubprogram pid target coreFile
@@ -209,10 +329,12 @@ class Gdb(NativeAdapter):
     """
 
     def search(self, env: Mapping[str, str]) -> list[str]:
-        found = finding.installations("gdb", env)
+        found = locate.installations("gdb", env)
         return [path for path in found if _version(path) >= FIRST_WITH_DAP]
 
-    async def start(self, target: Launch | Attach, stage: Stage, rust: Path | None) -> Opening:
+    async def start(
+        self, target: Launch | Attach, resources: SessionResources, rust: Path | None
+    ) -> AdapterConnection:
         commands = [
             "set debuginfod enabled off",
             "set unwindonsignal on",
@@ -229,7 +351,7 @@ class Gdb(NativeAdapter):
         if isinstance(target, Launch):
             arguments |= {"args": list(target.args), "env": dict(target.env)}
             arguments["stopAtBeginningOfMainSubprogram"] = target.stop_on_entry
-            if console := stage.open_console(target):
+            if console := resources.open_console(target):
                 # GDB runs `$SHELL -c "exec WRAPPER PROGRAM"`, so a wrapper can redirect.
                 source, sink = shlex.quote(console.input), shlex.quote(console.output)
                 commands.append(f"set exec-wrapper <{source} >{sink} 2>&1 {_PASS_ON}")
@@ -250,15 +372,9 @@ class Gdb(NativeAdapter):
         argv += [word for line in commands for word in ("-iex", line)]
         # Loaded from the start, or every breakpoint would be pending.
         argv += [f"--se={arguments.pop('program')}"] if "program" in arguments else []
-        return Opening.of(await connecting.over_stdio(stage, argv, target), target, arguments)
-
-
-def _rust_definitions(lines: Sequence[str], name: str) -> Iterator[tuple[int, int]]:
-    start = re.compile(rf"[^/]*\bfn {re.escape(name)}[(<][^;]*(\{{|$)")
-    for index, line in enumerate(lines):
-        if start.match(line):
-            # In the body: the first line of a crate also holds the test runner's `main`.
-            yield index, index + (2 if line.rstrip().endswith("{") else 1)
+        return AdapterConnection.of(
+            await transports.over_stdio(resources, argv, target), target, arguments
+        )
 
 
 @lru_cache
