@@ -1,6 +1,7 @@
 """Errors that V8 takes for caught, though only a test runner or Node's loader catches them.
 
-V8 is told to stop at the errors that may be such, and the source then tells if anyone expects them.
+This is for a program without our probe, as in an editor's debugger. V8 is told to stop at the
+errors that may be such, and the source then tells if anyone expects them.
 """
 
 import json
@@ -9,10 +10,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from debug_mcp_daemon.adapters.finding import nearest
-from debug_mcp_daemon.adapters.javascript import syntax
-from debug_mcp_daemon.debugging.model import Frame
-from debug_mcp_daemon.debugging.source import line_at, lines_or_none
+from debug_mcp_daemon.adapters.javascript import outline
+from debug_mcp_daemon.adapters.support.locate import nearest
+from debug_mcp_daemon.model import Frame
+from debug_mcp_daemon.source import line_at, lines_or_none
 
 # A failed assertion, or an error that the user's own code made.
 MAY_FAIL_A_TEST = (
@@ -28,21 +29,31 @@ def is_es_module(program: Path) -> bool:
     if program.suffix in (".mjs", ".mts"):
         return True
     manifest = "".join(lines_or_none(nearest("package.json", program.parent)))
-    imports = any(re.match(r"(im|ex)port\s", line) for line in lines_or_none(program))
+    imports = outline.imports_or_exports(program)
     return imports or bool(re.search(r'"type"\s*:\s*"module"', manifest))
 
 
-def module_stack_pattern(program: Path) -> str:
+def module_stack_pattern(program: Path, in_deno: bool) -> str:
     """Matches the stack of an error under an ES module's top level, in Python and JavaScript."""
     bottoms = [r"ModuleJob\w*\.run", r"async file:\S+$"]
     # After an await the loader is off the stack, and only its line tells the top from a callback.
-    if resumed := "|".join(map(str, syntax.lines_from_top_level_await(lines_or_none(program)))):
+    if resumed := "|".join(map(str, outline.top_level_lines(program, not in_deno))):
         bottoms.append(rf"file:\S+/{re.escape(quote(program.name))}:({resumed}):\d+$")
     return rf"\n\s+at ({'|'.join(bottoms)})"
 
 
 def has_stack(pattern: str) -> str:
     return f"new RegExp({json.dumps(pattern)}).test(error?.stack)"
+
+
+def is_instance_of(names: Sequence[str]) -> str:
+    """A condition that goes by the names of the error's classes, which may not be in scope."""
+    classes = json.dumps([name.rpartition(".")[2] for name in names])
+    return (
+        "(function has(link) { return link != null &&"
+        f" ({classes}.includes(link.constructor?.name) || has(Object.getPrototypeOf(link))) }})"
+        "(error)"
+    )
 
 
 def is_expected_by_a_test(frames: Sequence[Frame]) -> bool:
@@ -65,4 +76,4 @@ def is_expected_by_a_module(frames: Sequence[Frame]) -> bool:
 
 
 def _is_in_try(frame: Frame) -> bool:
-    return syntax.is_in_try(lines_or_none(frame.path), frame.line)
+    return outline.is_in_try(frame.path, frame.line)

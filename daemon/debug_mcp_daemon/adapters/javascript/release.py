@@ -10,7 +10,7 @@ from collections.abc import Callable
 from http.client import HTTPException
 from pathlib import Path
 
-from debug_mcp_registry.errors import UserError
+from debug_mcp_common.errors import BadInput, Refused
 from debug_mcp_registry.paths import adapters_dir, make_private_dir
 
 VERSION = "1.112.0"
@@ -34,16 +34,16 @@ def install(url: str, sha256: str, report: Progress) -> Path:
     """Gives the server's script. What was installed before stays until the new copy is whole."""
     archive = _download(url, report)
     if (digest := hashlib.sha256(archive).hexdigest()) != sha256.lower():
-        raise UserError(f"{url} has sha256 {digest}, not {sha256}. Nothing was installed.")
+        raise BadInput(f"{url} has sha256 {digest}, not {sha256}. Nothing was installed.")
     with tempfile.TemporaryDirectory(dir=make_private_dir(adapters_dir())) as scratch:
         unpacked = Path(scratch, "new")
         try:
             with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
                 tar.extractall(unpacked, filter="data")
         except (tarfile.TarError, EOFError) as error:
-            raise UserError(f"{url} cannot be unpacked: {error}.") from None
+            raise BadInput(f"{url} cannot be unpacked: {error}.") from None
         if not (unpacked / ENTRY).is_file():
-            raise UserError(f"{url} does not hold {ENTRY}. Nothing was installed.")
+            raise BadInput(f"{url} does not hold {ENTRY}. Nothing was installed.")
         # Or a package.json further up, with "type": "module", would change how Node reads it.
         (unpacked / "package.json").write_text('{"type": "commonjs"}\n')
         shutil.rmtree(folder(), ignore_errors=True)
@@ -60,10 +60,10 @@ def _download(url: str, report: Progress) -> bytearray:
                 archive += piece
                 report(len(archive), int(length) if length.isdecimal() else None)
     except (OSError, ValueError, HTTPException) as error:
-        raise UserError(
+        raise Refused(
             f"Cannot download {url}: {getattr(error, 'reason', error)}. "
             "Give a mirror, or a file: URL, with --url."
         ) from None
     if len(archive) > MAX_BYTES:
-        raise UserError(f"{url} is over the {MAX_BYTES >> 20} MB limit.")
+        raise BadInput(f"{url} is over the {MAX_BYTES >> 20} MB limit.")
     return archive

@@ -1,0 +1,1 @@
+"""Pages in Chromium, Chrome and Edge, through js-debug."""
