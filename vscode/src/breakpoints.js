@@ -1,6 +1,7 @@
 // The editor's breakpoints, for the host to read and change.
 
 const vscode = require("vscode");
+const { describeDocuments } = require("./documents");
 const { roundTrip } = require("./liveness");
 
 /** @typedef {import("./relay").Json} Json */
@@ -30,7 +31,10 @@ function relayBreakpoints(relay, memory) {
       remove(temporary());
       memory.update(TEMPORARY, []);
     },
-    breakpoints: () => ({ breakpoints: vscode.debug.breakpoints.flatMap(describe) }),
+    async breakpoints() {
+      const documents = await describeDocuments();
+      return { documents, breakpoints: vscode.debug.breakpoints.flatMap(describe) };
+    },
     changeBreakpoints({ removed, added }) {
       /** @type {string[]} */
       const ids = [];

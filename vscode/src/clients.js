@@ -1,8 +1,6 @@
 // Registers the bridge with agent clients, by way of `debug-mcp install` and `uninstall`.
 
 const vscode = require("vscode");
-const { run } = require("./command");
-const { folders } = require("./host");
 
 /** @typedef {import("./host").Host} Host */
 /** @typedef {import("./relay").Json} Json */
@@ -12,7 +10,7 @@ const OFFERED = "offeredClients";
 const STATES = {
   absent: "not registered",
   current: "registered",
-  different: "registered, with another installation",
+  different: "registered, with another command",
   moved: "registered, with a command that has moved",
   foreign: "has another server of this name",
 };
@@ -23,8 +21,7 @@ const STATES = {
  * @returns {Promise<Json[]>} a report on each client
  */
 async function installer(host, ...words) {
-  if (!host.command.length) throw new Error("Run debug-mcp: Start first.");
-  return JSON.parse(await run([...host.command, ...words, "--json"], folders()[0])).clients;
+  return JSON.parse(await host.run(...words, "--json")).clients;
 }
 
 /** @param {Host} host */
@@ -92,7 +89,7 @@ function announce(reports) {
     if (error) {
       vscode.window.showErrorMessage(`${title}: ${error}`);
     } else if (changes.length) {
-      const done = `${title}: ${changes[0].action} debug-mcp. Restart it to see the change.`;
+      const done = `${title}: ${changes[0].action} debug-mcp. If it is running, it may need a restart.`;
       vscode.window.showInformationMessage([done, ...notes].join(" "));
     }
   }

@@ -5,6 +5,7 @@ const vscode = require("vscode");
 const { relayBreakpoints } = require("./breakpoints");
 const { offerToChat } = require("./chat");
 const { manageClients, tendClients } = require("./clients");
+const { relayDocuments } = require("./documents");
 const { Host } = require("./host");
 const { relayLaunching } = require("./launching");
 const { watchInterface } = require("./liveness");
@@ -29,10 +30,10 @@ function activate(context) {
   const commands = {
     menu: () => showMenu(host),
     start: () => host.start(),
-    stop: () => host.stop(),
+    stop: () => host.stop("The user stopped this window's host."),
     restart: () => host.restart(),
     showLog: () => log.show(),
-    switchMode: () => switchMode(host, relay),
+    switchMode: () => switchMode(host),
     manageClients: () => manageClients(host),
   };
   context.subscriptions.push(
@@ -44,6 +45,7 @@ function activate(context) {
     ...relayLaunching(relay),
     ...relayViews(relay),
     ...relayBreakpoints(relay, context.workspaceState),
+    ...relayDocuments(relay),
     ...relayTasks(relay),
     ...relayTerminals(relay),
     ...offerToChat(context, host, relay),
@@ -62,7 +64,7 @@ function activate(context) {
 }
 
 function deactivate() {
-  return running?.stop();
+  return running?.stop("The editor window closed or reloaded.", true);
 }
 
 module.exports = { activate, deactivate };

@@ -5,7 +5,7 @@ const { createHash } = require("node:crypto");
 const os = require("node:os");
 const readline = require("node:readline");
 const vscode = require("vscode");
-const { findCommand } = require("./command");
+const { findCommand, run } = require("./command");
 
 /** @typedef {import("./relay").Json} Json */
 /** @typedef {"stopped" | "starting" | "running" | "failed"} State */
@@ -86,9 +86,14 @@ class Host {
     if (!this.#process) this.#spawn();
   }
 
-  async stop(reason = "") {
+  /**
+   * @param {string} reason which agents are told too
+   * @param {boolean} mayReturn whether they should wait for the next host
+   */
+  async stop(reason, mayReturn = false) {
     const child = this.#process;
     if (child && !this.#stopping) {
+      this.#relay.tell("stopping", { reason, mayReturn });
       const timer = setTimeout(() => child.kill("SIGKILL"), EXIT_MILLISECONDS);
       this.#stopping = new Promise((resolve) => child.once("close", resolve)).then(() => {
         clearTimeout(timer);
@@ -101,8 +106,16 @@ class Host {
   }
 
   async restart() {
-    await this.stop();
+    await this.stop("This window's host was restarted.", true);
     await this.start();
+  }
+
+  /**
+   * Run a subcommand in the first folder, whether or not the host is running.
+   * @param {string[]} words
+   */
+  run(...words) {
+    return run([...findCommand(this.#context), ...words], folders()[0]);
   }
 
   #spawn() {
@@ -125,8 +138,9 @@ class Host {
     this.#process = child;
     let lastWords = "";
     const note = (/** @type {string} */ line) => {
-      lastWords = line;
-      this.#log.info(line);
+      const [, level, text] = /^(?:(INFO|WARNING|ERROR) )?(.*)/.exec(line) ?? [];
+      lastWords = text;
+      this.#log[level === "ERROR" ? "error" : level === "WARNING" ? "warn" : "info"](text);
     };
     readline.createInterface(child.stderr).on("line", note);
     child.on("error", (error) => note(error.message));
@@ -143,7 +157,7 @@ class Host {
     this.#process = undefined;
     this.#relay.close();
     if (this.#stopping) return;
-    if (code === 0) return this.#become("stopped", "It was stopped from outside the editor.");
+    if (code === 0) return this.#become("stopped", "The host exited. Its log says why.");
     if (code !== RELOAD) {
       this.#log.error(`The host crashed. ${cause}`);
       const recent = this.#crashes.filter((time) => Date.now() - time < CRASH_MEMORY_MILLISECONDS);

@@ -30,11 +30,17 @@ function relayLaunching(relay) {
       await roundTrip(); // so that nothing is started in a window whose interface is dead
       return { files: settingsFiles("launch"), types: debuggerTypes() };
     },
-    async startDebugging({ folder, what, view }) {
+    async python({ folder }) {
+      // The Python extension's. Unless that is active, asking would start it.
+      const command = "python.interpreterPath";
+      if (!(await vscode.commands.getCommands(true)).includes(command)) return {};
+      return { python: await vscode.commands.executeCommand(command, { workspaceFolder: folder }) };
+    },
+    async startDebugging({ folder, what }) {
       const where = folder
         ? vscode.workspace.getWorkspaceFolder(vscode.Uri.file(folder))
         : undefined;
-      const options = view ? { suppressSaveBeforeStart: true } : {};
+      const options = { suppressSaveBeforeStart: true }; // the host asks for that, and tells of it
       return { started: await vscode.debug.startDebugging(where, what, options) };
     },
   });

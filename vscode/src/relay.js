@@ -122,8 +122,9 @@ class Relay {
   /** @param {Json} request */
   async #answer({ command, arguments: args }) {
     const handler = this.#handlers.get(command);
-    if (!handler)
-      return { message: "The extension is outdated: run `debug-mcp extension install`." };
+    if (!handler) {
+      return { message: `The extension has no ${command}. Run \`debug-mcp extension install\`.` };
+    }
     try {
       return { success: true, body: await handler(args) };
     } catch (error) {

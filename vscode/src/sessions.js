@@ -113,7 +113,8 @@ function relaySessions(relay) {
       const run = runOf(item?.session);
       if (item instanceof vscode.DebugStackFrame) {
         const { threadId, frameId, session } = item;
-        relay.tell("selected", { run: run?.id, view: session.id, threadId, frameId });
+        if (run) relay.tell("selected", { run: run.id, threadId, frameId });
+        else relay.tell("viewSelected", { view: session.id, threadId, frameId });
       }
     }),
     relay.onDidConnect(() => {

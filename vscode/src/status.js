@@ -41,34 +41,34 @@ function summary({ state, status: { clients, mode } }) {
 /** @param {Host} host */
 async function showMenu(host) {
   const whenOn = [
-    { label: "$(shield) Switch Mode", description: host.status.mode, command: "switchMode" },
-    { label: "$(plug) Manage Agent Clients", command: "manageClients" },
     { label: "$(debug-restart) Restart", command: "restart" },
     { label: "$(debug-stop) Stop", command: "stop" },
   ];
   const whenOff = [{ label: "$(play) Start", description: host.reason, command: "start" }];
   const isOn = host.state === "running" || host.state === "starting";
   const choice = await vscode.window.showQuickPick(
-    [...(isOn ? whenOn : whenOff), { label: "$(output) Show Log", command: "showLog" }],
+    [
+      { label: "$(shield) Switch Mode", command: "switchMode" },
+      { label: "$(plug) Manage Agent Clients", command: "manageClients" },
+      ...(isOn ? whenOn : whenOff),
+      { label: "$(output) Show Log", command: "showLog" },
+    ],
     { title: `debug-mcp: ${summary(host)}` },
   );
   if (choice) await vscode.commands.executeCommand(`debugMcp.${choice.command}`);
 }
 
-/**
- * @param {Host} host
- * @param {import("./relay").Relay} relay
- */
-async function switchMode(host, relay) {
+/** @param {Host} host */
+async function switchMode(host) {
   const choices = Object.entries(MODES).map(([label, detail]) => ({
     label,
     detail,
-    description: label === host.status.mode ? "current" : undefined,
+    description: host.state === "running" && label === host.status.mode ? "current" : undefined,
   }));
   const title = "What may agents do, in all of your workspaces?";
   const choice = await vscode.window.showQuickPick(choices, { title });
   if (!choice) return;
-  const { mode } = await relay.ask("setMode", { mode: choice.label });
+  const mode = (await host.run("mode", choice.label)).trim();
   if (mode !== choice.label) {
     vscode.window.showWarningMessage(`This workspace's .debug-mcp.toml keeps it in ${mode} mode.`);
   }

@@ -24,8 +24,9 @@ function relayTerminals(relay) {
     if (followed.has(execution)) return;
     const id = ++lastId;
     const announce = () => {
+      const { name } = terminal;
       const command = execution.commandLine.value;
-      relay.tell("commandBegan", { id, terminal: idOf(terminal), name: terminal.name, command });
+      relay.tell("commandBegan", { id, terminal: idOf(terminal), name, command });
     };
     /** @type {Promise<void> | undefined} with its first output, by when a task has its process */
     let announced;
@@ -48,16 +49,18 @@ function relayTerminals(relay) {
       if (!(await integrationOf(terminal))) {
         if (!open) terminal.dispose();
         throw new Error(
-          "The editor's terminal has no shell integration, so its output cannot be read. The user " +
-            "can turn on terminal.integrated.shellIntegration.enabled, with bash, zsh, fish or pwsh.",
+          "The editor's terminal reported no shell integration in 30 s, so its output cannot be read. " +
+            "That needs terminal.integrated.shellIntegration.enabled, and bash, zsh, fish or pwsh.",
         );
       }
       return { terminal: idOf(terminal), shell: vscode.env.shell };
     },
-    runCommand({ terminal: id, command }) {
+    runCommand({ terminal: id, command, clear }) {
       const terminal = withId(id);
       if (!terminal?.shellIntegration) throw new Error("The terminal has closed.");
-      follow(terminal, terminal.shellIntegration.executeCommand(command));
+      // executeCommand drops what is half typed with Ctrl+C, and takes that for the command's end.
+      if (clear) terminal.sendText(clear + command);
+      else follow(terminal, terminal.shellIntegration.executeCommand(command));
     },
     async typeInTerminal({ terminal: id, process, text }) {
       const terminal = withId(process ? await terminalRunning(process) : id);

@@ -11,9 +11,10 @@ from mcp.server.lowlevel import Server
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
+from debug_mcp_common import wire
+from debug_mcp_daemon.project.settings import SettingsSource
+from debug_mcp_daemon.serving.host_lock import HostLock
 from debug_mcp_daemon.serving.lines import DISCONNECTED, Lines, LineTooLongError
-from debug_mcp_daemon.workspace.settings import SettingsSource
-from debug_mcp_registry import wire
 
 MOST_REQUESTS_AT_ONCE = 256
 FINISH_SECONDS = 2.0
@@ -21,15 +22,20 @@ FINISH_SECONDS = 2.0
 
 class Connection:
     def __init__(
-        self, lines: Lines, settings: SettingsSource, belongs_elsewhere: Callable[[], bool]
+        self,
+        lines: Lines,
+        door: HostLock,
+        settings: SettingsSource,
+        belongs_elsewhere: Callable[[], bool],
     ) -> None:
-        self.belongs_elsewhere = belongs_elsewhere
+        self.door, self.belongs_elsewhere = door, belongs_elsewhere
         self._lines = lines
         self._settings = settings
         self._unfinished: set[wire.RequestId] = set()
         self._finished_one = anyio.Event()
         self._admitting = True
         self._dismissed = anyio.Event()
+        self._farewell: dict[str, object] = {}
 
     async def serve(self, server: Server[Any]) -> None:
         """Return when the client leaves, or has been dismissed."""
@@ -53,7 +59,8 @@ class Connection:
         """Begin no more requests. After the goodbye, the bridge takes them to another host."""
         self._admitting = False
 
-    def dismiss(self) -> None:
+    def dismiss(self, **farewell: object) -> None:
+        self._farewell = farewell
         self.stop_admitting()
         self._dismissed.set()
 
@@ -63,9 +70,9 @@ class Connection:
             while self._unfinished:
                 self._finished_one = anyio.Event()
                 await self._finished_one.wait()
-        goodbye = {"method": wire.GOODBYE, "params": {"unfinished": list(self._unfinished)}}
+        params = {"unfinished": list(self._unfinished), **self._farewell}
         with anyio.move_on_after(FINISH_SECONDS):
-            await self._lines.send(wire.encode(goodbye))
+            await self._lines.send(wire.encode({"method": wire.GOODBYE, "params": params}))
 
     async def _read(self, inbox: ObjectSendStream[SessionMessage | Exception]) -> None:
         while True:

@@ -16,14 +16,14 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.shared.exceptions import MCPError
 from starlette.requests import Request
 
-from debug_mcp_daemon.debugging.caller import Caller
+from debug_mcp_common.errors import BadInput, Refused
+from debug_mcp_common.wire import INTERNAL_ERROR
 from debug_mcp_daemon.serving.host import Host
-from debug_mcp_daemon.serving.http_gate import Gate, load_token
+from debug_mcp_daemon.serving.http_auth import HttpAuth, load_token
 from debug_mcp_daemon.serving.server import Context, build_server
-from debug_mcp_daemon.tools.toolbox import Reply
-from debug_mcp_registry.errors import UserError
+from debug_mcp_daemon.serving.toolbox import Reply
+from debug_mcp_daemon.tools.framework.clients import Caller
 from debug_mcp_registry.paths import http_token_file
-from debug_mcp_registry.wire import INTERNAL_ERROR
 
 LOOPBACK = "127.0.0.1"
 PORTS_TRIED = 20
@@ -46,7 +46,7 @@ class HttpListener:
 
     async def serve(self, host: Host, *, task_status: TaskStatus[None]) -> None:
         """Runs until it is cancelled."""
-        root = Path(host.claim.entry.folders[0])
+        root = Path(host.host_lock.entry.folders[0])
 
         async def call(context: Context, name: str, arguments: dict[str, Any]) -> Reply:
             if host.stop_reason:
@@ -54,12 +54,12 @@ class HttpListener:
             assert isinstance(context.request, Request)
             return await host.call(name, arguments, _caller(context.request, root))
 
-        # The gate applies the limits, as the settings stand at each request.
+        # HttpAuth applies the limits, as the settings stand at each request.
         sessions = StreamableHTTPSessionManager(
             build_server(host.toolbox, call, host.changes), max_request_body_size=sys.maxsize
         )
         config = uvicorn.Config(
-            Gate(sessions, host.settings, self._token),
+            HttpAuth(sessions, host.settings, self._token),
             lifespan="off",
             ws="none",
             log_config=None,
@@ -95,7 +95,7 @@ class _Uvicorn(uvicorn.Server):
 
 def _bind(first_port: int) -> socket.socket:
     if not 0 <= first_port <= LAST_PORT:
-        raise UserError(f"The HTTP port must be from 0 to {LAST_PORT}, not {first_port}.")
+        raise BadInput(f"The HTTP port must be from 0 to {LAST_PORT}, not {first_port}.")
     last_port = min(first_port + PORTS_TRIED - 1, LAST_PORT) if first_port else 0
     for port in range(first_port, last_port + 1):
         try:
@@ -106,7 +106,7 @@ def _bind(first_port: int) -> socket.socket:
             # Connections inherit this. Without it a reply's body waits 40 ms behind its headers.
             listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             return listening
-    raise UserError(f"No port from {first_port} to {last_port} is free: {problem}. Choose another.")
+    raise Refused(f"No port from {first_port} to {last_port} is free: {problem}. Choose another.")
 
 
 def _caller(request: Request, root: Path) -> Caller:

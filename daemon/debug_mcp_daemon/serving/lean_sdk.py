@@ -12,12 +12,14 @@ from typing import Any
 
 def postpone_unused_sdk() -> None:
     """Call this before anything imports `mcp`, and then import from its modules directly."""
-    from pydantic import BaseModel  # not before a host has won the race to start
+    from pydantic import BaseModel, TypeAdapter  # not before a host has won the race to start
 
     if "mcp" in sys.modules:
         return
     _postpone_package("mcp")
     _postpone_package("mcp.server")
+    # There is no public switch for another's adapters. Without this one, a start is only slower.
+    TypeAdapter._defer_build = True  # type: ignore[assignment,method-assign]
     BaseModel.model_config["defer_build"] = True
     try:
         importlib.import_module("mcp.server.lowlevel")

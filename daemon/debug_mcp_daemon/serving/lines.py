@@ -5,7 +5,7 @@ from collections.abc import Callable
 import anyio
 from anyio.abc import ByteStream
 
-from debug_mcp_registry.wire import EDGE_BYTES
+from debug_mcp_common.wire import EDGE_BYTES
 
 # A client that takes nothing for this long is dropped. Its bridge reconnects when it wakes.
 SEND_SECONDS = 60.0

@@ -5,10 +5,12 @@ from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
+from debug_mcp_common.wire import MEGABYTE
 from debug_mcp_daemon.safety.secrets import mask_lines
 from debug_mcp_registry.addresses import log_file
 from debug_mcp_registry.paths import make_private_dir
-from debug_mcp_registry.wire import MEGABYTE
+
+FORMAT = "%(asctime)s %(process)d %(levelname)s %(message)s"
 
 
 class LogFile(RotatingFileHandler):
@@ -35,7 +37,7 @@ class MaskingFormatter(logging.Formatter):
         return "\n".join(mask_lines(super().format(record).split("\n")))
 
 
-def start_logging(name: str, *, also_to_stderr: bool = False) -> None:
+def start_logging(name: str, *, stderr_format: str | None = None) -> None:
     file = LogFile(
         log_file(name),
         maxBytes=MEGABYTE,
@@ -44,9 +46,11 @@ def start_logging(name: str, *, also_to_stderr: bool = False) -> None:
         errors="backslashreplace",
         delay=True,
     )
-    handlers: list[logging.Handler] = [file, logging.StreamHandler()] if also_to_stderr else [file]
-    for handler in handlers:
-        handler.setFormatter(MaskingFormatter("%(asctime)s %(process)d %(levelname)s %(message)s"))
+    file.setFormatter(MaskingFormatter(FORMAT))
+    handlers: list[logging.Handler] = [file]
+    if stderr_format:
+        handlers.append(logging.StreamHandler())
+        handlers[-1].setFormatter(MaskingFormatter(stderr_format))
     logging.basicConfig(handlers=handlers)
     logging.getLogger("debug_mcp_daemon").setLevel(logging.INFO)
     logging.captureWarnings(True)

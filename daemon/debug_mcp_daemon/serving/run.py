@@ -1,31 +1,23 @@
-"""Runs a host of either kind. The caller brings its identity, as a claim, and its backend."""
+"""Runs a host of either kind. The caller brings its identity, as a lock."""
 
 import logging
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import Any
 
 import anyio
-from anyio.abc import TaskGroup, TaskStatus
+from anyio.abc import ByteStream, TaskGroup, TaskStatus
 
-from debug_mcp_daemon.debugging.backend import Backend
-from debug_mcp_daemon.debugging.debugger import open_debugger
 from debug_mcp_daemon.processes.supervisor import Supervisor
+from debug_mcp_daemon.project.settings import SettingsSource
+from debug_mcp_daemon.project.workspace import open_workspace
 from debug_mcp_daemon.serving import lifetime
-from debug_mcp_daemon.serving.claim import Claim
-from debug_mcp_daemon.serving.connection import FINISH_SECONDS
+from debug_mcp_daemon.serving.handshake import receive_client
 from debug_mcp_daemon.serving.host import Host
-from debug_mcp_daemon.serving.reception import receive_client
-from debug_mcp_daemon.workspace.settings import SettingsSource
-from debug_mcp_registry.addresses import address_of
-from debug_mcp_registry.errors import UserError
-from debug_mcp_registry.paths import workspace_state_dir
-
-if sys.platform == "win32":
-    from debug_mcp_daemon.serving.pipe_listener import Listener
-else:
-    from debug_mcp_daemon.serving.socket_listener import Listener
+from debug_mcp_daemon.serving.host_lock import HostLock
+from debug_mcp_daemon.serving.listening import Listener, keep_reachable, listen
 
 REVIEW_SECONDS = 1.0
 END_SESSIONS_SECONDS = 10.0
@@ -35,19 +27,19 @@ logger = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def open_host(
-    claim: Claim,
-    backend: Backend,
-    settings: SettingsSource,
+    host_lock: HostLock,
     *,
+    folders: list[Path] | None = None,
+    add_editor: Callable[..., Coroutine[Any, Any, None]] | None = None,
     on_demand: bool = False,
     http_port: int | None = None,
 ) -> AsyncIterator[Host]:
     """Serve clients for as long as the block runs, which is normally `host.wait_until_stopped()`.
 
-    Leaving ends the sessions, answers or hands back every request, and releases the claim.
+    Leaving ends the sessions, answers or hands back every request, and releases the lock.
     With `http_port`, it also serves HTTP, on that port or the next that is free.
     """
-    entry = claim.entry
+    entry = host_lock.entry
     http = None
     try:
         await Supervisor().end_orphans()  # first, since they may hold ports that we need
@@ -55,15 +47,17 @@ async def open_host(
             from debug_mcp_daemon.serving.http_listener import HttpListener
 
             http = HttpListener(http_port)
-        listener = await _listen(entry.name)
-        await anyio.to_thread.run_sync(claim.publish)
+        listener = await listen(entry.name)
+        await anyio.to_thread.run_sync(host_lock.publish)
         logger.info("Version %s serves %s (%s)", entry.version, entry.folders[0], entry.kind)
-        state_dir = workspace_state_dir(Path(entry.folders[0]))
+        folders = folders or [Path(entry.folders[0])]
         async with (
-            open_debugger(backend, state_dir=state_dir) as debugger,
+            open_workspace(folders, SettingsSource(folders[0])) as workspace,
             anyio.create_task_group() as clients,
         ):
-            host = Host(claim, debugger, settings, on_demand=on_demand)
+            if add_editor:
+                await workspace.tasks.start(add_editor, workspace)
+            host = Host(host_lock, workspace, on_demand=on_demand)
             if http:
                 await clients.start(http.serve, host)
             async with anyio.create_task_group() as duties:
@@ -79,67 +73,26 @@ async def open_host(
     finally:
         if http:
             http.close()
-        claim.release()
-
-
-async def _listen(name: str) -> Listener:
-    address = address_of(name)
-    try:
-        return await Listener.open(address)
-    except OSError as error:
-        raise UserError(
-            f"Cannot listen at {address}: {error}. Set DEBUG_MCP_HOME to a local directory."
-        ) from error
+        host_lock.release()
 
 
 async def _wind_down(host: Host) -> None:
     with anyio.move_on_after(END_SESSIONS_SECONDS):
-        await host.debugger.stop_all(host.stop_reason or "")  # which also ends the calls that wait
-    for connection in host.connections:
-        connection.dismiss()
-    with anyio.move_on_after(2 * FINISH_SECONDS):
-        while host.connections:  # noqa: ASYNC110
-            await anyio.sleep(0.002)
+        await host.workspace.sessions.stop_all(
+            host.stop_reason or ""
+        )  # which also ends the calls that wait
+    async with host.window_turn:  # a window that has joined leaves first
+        await host.dismiss_clients(host.host_lock, host.stop_reason)
 
 
 async def _keep_reachable(host: Host, listener: Listener, clients: TaskGroup) -> None:
-    """Accept clients, and put back the lock, entry and socket if someone deletes them."""
-    try:
-        while True:
-            async with anyio.create_task_group() as accepting:
-                accepting.start_soon(_accept_forever, host, listener, clients)
-                kept_name = await _watch_claim(host.claim, listener)
-                accepting.cancel_scope.cancel()
-            if not kept_name:
-                break
-            listener.close()
-            listener = await _listen(host.claim.entry.name)
-    except (OSError, UserError) as error:
-        logger.warning("New clients cannot reach this host: %s", error)
-    finally:
-        listener.close()
+    def take(stream: ByteStream) -> None:
+        clients.start_soon(receive_client, host, host.host_lock, stream)
+
+    await keep_reachable(host.host_lock, listener, take)
     while host.connections and not host.is_idle:  # noqa: ASYNC110
         await anyio.sleep(REVIEW_SECONDS)
     host.stop("the host's files were deleted, and it could not put them back")
-
-
-async def _watch_claim(claim: Claim, listener: Listener) -> bool:
-    """Return True once the socket needs making again, or False if another host has our name."""
-    while True:
-        await anyio.sleep(REVIEW_SECONDS)
-        if not claim.is_intact() and not await anyio.to_thread.run_sync(claim.repair):
-            return False
-        if not listener.is_reachable():
-            return await anyio.to_thread.run_sync(claim.repair)
-
-
-async def _accept_forever(host: Host, listener: Listener, clients: TaskGroup) -> None:
-    while True:
-        try:
-            clients.start_soon(receive_client, host, await listener.accept())
-        except OSError as error:  # out of file descriptors, most likely
-            logger.warning("Cannot accept a client: %s", error)
-            await anyio.sleep(REVIEW_SECONDS)
 
 
 async def _review_forever(host: Host) -> None:
@@ -158,4 +111,4 @@ if sys.platform != "win32":
         with anyio.open_signal_receiver(SIGTERM, SIGINT, SIGHUP) as signals:
             task_status.started()
             async for signal in signals:
-                host.stop(f"the host got {signal.name}")
+                host.stop(f"the host got {signal.name}", for_good=True)

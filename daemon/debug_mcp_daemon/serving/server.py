@@ -14,9 +14,9 @@ from mcp.server.subscriptions import ListenHandler, SubscriptionBus
 from mcp.shared.exceptions import MCPError
 from mcp.shared.subscriptions import PromptsListChanged, ToolsListChanged
 
-from debug_mcp_daemon.tools import prompts
-from debug_mcp_daemon.tools.toolbox import Reply, Toolbox
-from debug_mcp_registry.errors import UserError
+from debug_mcp_common.errors import UserError
+from debug_mcp_daemon.serving import prompts
+from debug_mcp_daemon.serving.toolbox import Reply, Toolbox
 from debug_mcp_registry.version import __version__
 
 PROGRESS_SECONDS = 2
@@ -47,9 +47,9 @@ def build_server(toolbox: Toolbox, call: CallTool, changes: SubscriptionBus) -> 
                 reporting.cancel_scope.cancel()
         else:
             reply = await call(context, params.name, params.arguments or {})
-        # A debuggee's strings may hold lone surrogates, which the SDK cannot encode.
-        text = reply.text.encode(errors="backslashreplace").decode()
-        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=reply.is_error)
+        return types.CallToolResult(
+            content=[types.TextContent(text=reply.text)], is_error=reply.is_error
+        )
 
     async def list_prompts(_context: Context, _params: object) -> types.ListPromptsResult:
         listings = [prompt.listing for prompt in prompts.offered(toolbox.settings).values()]

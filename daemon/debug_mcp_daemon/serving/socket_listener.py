@@ -8,7 +8,7 @@ from pathlib import Path
 import anyio
 from anyio.abc import ByteStream
 
-from debug_mcp_daemon.serving.claim import file_identity
+from debug_mcp_daemon.serving.host_lock import file_identity
 from debug_mcp_registry.addresses import remove_socket
 
 assert sys.platform != "win32"

@@ -6,10 +6,10 @@ import time
 from pathlib import Path
 from typing import Any
 
+from debug_mcp_common.errors import Refused, TimedOut
 from debug_mcp_registry import addresses
 from debug_mcp_registry.entries import HostEntry, read_entries
-from debug_mcp_registry.errors import UserError
-from debug_mcp_registry.link import ask
+from debug_mcp_registry.host_connection import ask
 from debug_mcp_registry.locks import release_and_remove, try_lock
 from debug_mcp_registry.updates import update_registry
 from debug_mcp_registry.version import __version__
@@ -19,11 +19,11 @@ PREDECESSOR_SECONDS = 30.0
 logger = logging.getLogger(__name__)
 
 
-class NameTakenError(UserError):
+class NameTakenError(Refused):
     """A living host already has this name."""
 
 
-class Claim:
+class HostLock:
     """Its methods block on files, so a running host calls them in a worker thread."""
 
     def __init__(self, identity: HostEntry) -> None:
@@ -38,13 +38,15 @@ class Claim:
                     "Run `debug-mcp stop` first."
                 )
             if time.monotonic() > deadline:
-                raise UserError(
+                raise TimedOut(
                     f"Another host holds {self._lock_file}, but does not answer. "
                     "Run `debug-mcp stop` to end it."
                 )
         self._lock = lock
         self._locked_file = file_identity(self._lock_file)
         self._failing = False
+        # Whether a window's next host may be on its way, so that clients should wait for it.
+        self.may_return = True
         self.entry = identity._replace(
             address=address, pid=os.getpid(), version=__version__, started=time.time()
         )
@@ -71,7 +73,7 @@ class Claim:
         if not self._holds_lock():
             self._lock.release()
             return
-        if self.entry.kind == "window":
+        if self.entry.kind == "window" and self.may_return:
             self.publish(left=time.time())
         addresses.remove_socket(self.entry.address)
         release_and_remove(self._lock)

@@ -5,22 +5,24 @@ import logging
 import re
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import anyio
 from anyio.abc import ByteStream
 
-from debug_mcp_daemon.debugging.caller import Caller
+from debug_mcp_common.errors import BadInput, Refused, UserError
+from debug_mcp_common.wire import MEGABYTE, Message, decode, encode
 from debug_mcp_daemon.serving.connection import Connection
 from debug_mcp_daemon.serving.host import RELOAD, Host
+from debug_mcp_daemon.serving.host_lock import HostLock
 from debug_mcp_daemon.serving.lifetime import UPGRADED
 from debug_mcp_daemon.serving.lines import DISCONNECTED, Lines, LineTooLongError
 from debug_mcp_daemon.serving.server import Context, build_server
-from debug_mcp_daemon.tools.toolbox import Reply
-from debug_mcp_registry.errors import UserError
+from debug_mcp_daemon.serving.toolbox import Reply
+from debug_mcp_daemon.tools.framework.clients import Caller
 from debug_mcp_registry.places import Place, find_root
-from debug_mcp_registry.wire import MEGABYTE, Message, decode, encode
 
 HELLO_SECONDS = 20.0
 LONGEST_HELLO = 8 * MEGABYTE
@@ -29,8 +31,8 @@ NOT_A_HELLO = "This socket expects a debug-mcp hello. Connect through `debug-mcp
 logger = logging.getLogger(__name__)
 
 
-async def receive_client(host: Host, stream: ByteStream) -> None:
-    """Never raises: one client's trouble is no other's."""
+async def receive_client(host: Host, door: HostLock, stream: ByteStream) -> None:
+    """`door` is the name that it came by. Never raises: one client's trouble is no other's."""
     lines = Lines(stream)
     try:
         async with stream:
@@ -38,43 +40,51 @@ async def receive_client(host: Host, stream: ByteStream) -> None:
                 with anyio.fail_after(HELLO_SECONDS):
                     hello = decode(await lines.receive(lambda: LONGEST_HELLO)) or {}
                 try:
-                    await _answer(host, lines, hello)
+                    await _answer(host, door, stream, lines, hello)
                 except UserError as error:
                     await lines.send(encode({"refused": str(error)}))
     except Exception:
         logger.exception("A connection failed")
 
 
-async def _answer(host: Host, lines: Lines, hello: Message) -> None:
+async def _answer(
+    host: Host, door: HostLock, stream: ByteStream, lines: Lines, hello: Message
+) -> None:
     if host.stop_reason:
         return
     match hello.get("purpose"):
         case "serve":
-            await _serve(host, lines, hello)
+            await _serve(host, door, lines, hello)
+        case "dap":
+            await _serve_editor(host, stream, lines, hello)
+        case "window":
+            from debug_mcp_daemon.serving import joined_window  # kept off the start-up path
+
+            await joined_window.serve(host, stream, hello, partial(receive_client, host))
         case "status":
             await lines.send(encode(host.status()))
         case "stop":
             await lines.send(encode(host.status()))
-            host.stop(RELOAD if hello.get("reload") else "the host was stopped")
+            reloads = bool(hello.get("reload"))
+            host.stop(RELOAD if reloads else "the host was stopped", for_good=not reloads)
         case _:
-            raise UserError(NOT_A_HELLO)
+            raise BadInput(NOT_A_HELLO)
 
 
-async def _serve(host: Host, lines: Lines, hello: Message) -> None:
+async def _serve(host: Host, door: HostLock, lines: Lines, hello: Message) -> None:
     caller = _caller(hello)
-    if _release(str(hello.get("version"))) > _release(host.claim.entry.version):
+    if _release(str(hello.get("version"))) > _release(host.host_lock.entry.version):
         host.outdated = True
-    if host.outdated and host.on_demand and host.is_idle and not hello.get("pinned"):
+    may_go = host.on_demand and host.is_idle and host.kind == "headless"
+    if host.outdated and may_go and not hello.get("pinned"):
         host.stop(UPGRADED)
         return
-    if hello.get("returning") and (host.is_idle or caller.id not in host.callers):
+    is_its_window = host.window_lock and host.window_lock.entry.name == hello.get("window")
+    was_its_window = host.joined_at and host.joined_at == hello.get("window_started")
+    is_at_work = not host.is_idle and caller.id in host.toolbox.memories
+    if hello.get("returning") and not (is_its_window or was_its_window or is_at_work):
         return
-    limit = host.settings.current().max_clients
-    if len(host.connections) >= limit:
-        raise UserError(
-            f"This workspace's host already serves {limit} clients. "
-            "Close one, or raise max_clients in the settings."
-        )
+    _check_room(host)
     notice = str(hello.get("notice") or "")
     place = Place(caller.directory, find_root(caller.directory))
 
@@ -87,12 +97,12 @@ async def _serve(host: Host, lines: Lines, hello: Message) -> None:
 
     def belongs_elsewhere() -> bool:
         """Whether a window has opened for this client since it chose this headless host."""
-        if host.claim.entry.kind == "window" or hello.get("pinned") or not host.is_idle:
+        if host.kind == "window" or hello.get("pinned") or not host.is_idle:
             return False
         window = host.windows.serving(place)
         return window is not None and window.started not in hello.get("windows", [])
 
-    connection = Connection(lines, host.settings, belongs_elsewhere)
+    connection = Connection(lines, door, host.settings, belongs_elsewhere)
     host.connections.add(connection)
     try:
         await lines.send(encode(host.welcome()))
@@ -100,6 +110,27 @@ async def _serve(host: Host, lines: Lines, hello: Message) -> None:
     finally:
         host.connections.discard(connection)
         host.last_attended = time.monotonic()
+
+
+async def _serve_editor(host: Host, stream: ByteStream, lines: Lines, hello: Message) -> None:
+    from debug_mcp_daemon.serving.dap_server.guest import Guest  # kept off the start-up path
+
+    _check_room(host)
+    host.editors += 1
+    try:
+        await lines.send(encode(host.status()))
+        await Guest(host.workspace, stream, hello).serve()
+    finally:
+        host.editors -= 1
+
+
+def _check_room(host: Host) -> None:
+    limit = host.settings.current().max_clients
+    if len(host.connections) + host.editors >= limit:
+        raise Refused(
+            f"This workspace's host already serves {limit} clients. "
+            "Close one, or raise max_clients in the settings."
+        )
 
 
 def _caller(hello: Message) -> Caller:
@@ -111,11 +142,11 @@ def _caller(hello: Message) -> Caller:
             "format": "text" | "json" as format,
         } if all(isinstance(value, str) for value in env.values()):
             return Caller(client, Path(directory), env, format)
-    raise UserError(NOT_A_HELLO)
+    raise BadInput(NOT_A_HELLO)
 
 
 def _with_notice(text: str, notice: str, caller: Caller) -> str:
-    if caller.format == "json" and (result := decode(text.encode(errors="replace"))) is not None:
+    if caller.format == "json" and (result := decode(text.encode())) is not None:
         return json.dumps({**result, "notice": notice}, ensure_ascii=False)
     return f"{text}\nnote: {notice}"
 

@@ -11,10 +11,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from debug_mcp_daemon.workspace.settings import SettingsSource
-from debug_mcp_registry import wire
-from debug_mcp_registry.errors import UserError
-from debug_mcp_registry.files import write_atomically
+from debug_mcp_common import wire
+from debug_mcp_common.errors import BadInput
+from debug_mcp_common.files import write_atomically
+from debug_mcp_daemon.project.settings import SettingsSource
 from debug_mcp_registry.locks import try_lock
 from debug_mcp_registry.paths import http_token_file, unusable_state_dir
 
@@ -48,11 +48,11 @@ def load_token() -> str:
         raise unusable_state_dir(error) from error
     if is_exposed or not _TOKEN.fullmatch(token):
         problem = "is open to other users" if is_exposed else "does not hold a token"
-        raise UserError(f"{file} {problem}. Delete it, and a new token will be made.")
+        raise BadInput(f"{file} {problem}. Delete it, and a new token will be made.")
     return token
 
 
-class Gate:
+class HttpAuth:
     def __init__(
         self, sessions: StreamableHTTPSessionManager, settings: SettingsSource, token: str
     ) -> None:

@@ -1,0 +1,1 @@
+"""What an editor window adds to a host: its debuggers, gutter, tasks and terminals."""
