@@ -1,4 +1,4 @@
-"""Finds the bug in orders.py as an agent would: through the bridge and a real debugger."""
+"""Finds the bugs in checkout.py and orders.py as an agent would, through the real bridge."""
 
 import json
 import os
@@ -35,6 +35,11 @@ async def main() -> None:
                 sys.exit(1)
             return result.content[0].text
 
+        await call("why", test="test_checkout.py")
+        print("\n(The code was stored in lower case, and looked up as it was typed.)")
+        await call("stop_debugging")
+
+        print("\n(Next, a live server: it answers 404 for an order that exists.)")
         started = await call(
             "start_debugging",
             program="orders.py",

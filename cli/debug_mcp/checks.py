@@ -11,21 +11,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from debug_mcp_daemon.adapters.catalog import all_adapters
+from debug_mcp_common.errors import TimedOut, UserError
+from debug_mcp_common.wire import decode
 from debug_mcp_daemon.adapters.python.interpreter import find_interpreter
-from debug_mcp_daemon.debugging.target import Launch
-from debug_mcp_daemon.workspace.settings import Settings
+from debug_mcp_daemon.adapters.table import all_adapters
+from debug_mcp_daemon.model import Launch
+from debug_mcp_daemon.project.settings import Settings
 from debug_mcp_installers import registrations
 from debug_mcp_installers.clients import Scope
 from debug_mcp_installers.targets import OURS
 from debug_mcp_registry import control, paths
 from debug_mcp_registry.addresses import address_of
 from debug_mcp_registry.entries import read_entries
-from debug_mcp_registry.errors import UserError
 from debug_mcp_registry.finder import SOCKET_VARIABLE
 from debug_mcp_registry.places import Place
 from debug_mcp_registry.version import __version__
-from debug_mcp_registry.wire import decode
 
 TRIAL_SECONDS = 90
 
@@ -66,7 +66,7 @@ def check_clients(place: Place, repair: bool) -> Iterator[Finding]:
         elif report.state == "current":
             yield Finding("ok", f"{title}: registered in {config}")
         elif report.state == "different":
-            text = f"{title}: {config} runs another installation, {report.command[0]}"
+            text = f"{title}: {config} runs debug-mcp by another command, {report.command[0]}"
             yield Finding("note", text, f"To use this one, run {install}.")
         elif report.state == "foreign":
             text = f"{title}: {config} has another server named debug-mcp"
@@ -179,4 +179,4 @@ def _run_in(scratch: Path, *words: str) -> subprocess.CompletedProcess[str]:
             timeout=TRIAL_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        raise UserError(f"A trial host took over {TRIAL_SECONDS} s. Try again.") from None
+        raise TimedOut(f"A trial host took over {TRIAL_SECONDS} s. Try again.") from None

@@ -6,16 +6,16 @@ import os
 import sys
 from types import ModuleType
 
-from debug_mcp_registry.errors import UserError
+from debug_mcp_common.errors import UserError
 from debug_mcp_registry.version import __version__
 
 
 def command_names() -> list[str]:
     import pkgutil
+    from pathlib import Path
 
-    from debug_mcp import commands
-
-    return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    folder = Path(__file__).with_name("commands")
+    return [module.name for module in pkgutil.iter_modules([str(folder)])]
 
 
 def load_command(name: str) -> ModuleType | None:

@@ -1,7 +1,7 @@
 """Has the bridge record its opening answers before a client first asks.
 
 Codex gives a server one second to list its tools, then begins its turn without them. Starting a
-host takes longer than that; playing a recording does not.
+host takes longer than that; answering from the cache does not.
 """
 
 from contextlib import suppress
@@ -9,11 +9,11 @@ from queue import Empty, SimpleQueue
 
 from debug_mcp_bridge.client import ENVELOPE
 from debug_mcp_bridge.relay import Relay
+from debug_mcp_common.errors import UserError
+from debug_mcp_common.wire import encode
 from debug_mcp_registry import paths
 from debug_mcp_registry.control import stop_host
-from debug_mcp_registry.errors import UserError
 from debug_mcp_registry.places import Place
-from debug_mcp_registry.wire import encode
 
 PATIENCE_SECONDS = 30
 

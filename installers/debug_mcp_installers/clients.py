@@ -2,15 +2,19 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from platformdirs import user_config_path
+from platformdirs import user_config_path, user_data_path
 
+from debug_mcp_common.errors import (
+    BadInput,
+    did_you_mean,
+)
 from debug_mcp_registry import paths
-from debug_mcp_registry.errors import UserError, did_you_mean
 
 Scope = Literal["user", "project"]
 
@@ -25,7 +29,7 @@ _CODEX_VARIABLES = [
     "CONDA_PREFIX",
 ]
 _EDITOR_FOLDER = ("--workspace", "${workspaceFolder}")
-_NAME_THE_PROJECT = 'It starts servers outside your project: add "--workspace", "DIR" to the args.'
+_NAME_THE_PROJECT = 'If its calls ask for a workspace, add "--workspace", "DIR" to the args.'
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Place:
     config: Path
     overriding_config: Path | None = None  # read too, and preferred when it exists
     skills: Path | None = None
+    subagents: Path | None = None
     arguments: tuple[str, ...] = ()
     next_step: str = ""
 
@@ -81,18 +86,23 @@ def all_clients() -> list[Client]:
     codex = _folder_in("CODEX_HOME", home / ".codex")
     opencode = _folder_in("XDG_CONFIG_HOME", home / ".config") / "opencode"
     gemini = _folder_in("GEMINI_CLI_HOME", home) / ".gemini"
-    applications = user_config_path(roaming=True)
+    applications = _applications_folder()
+    claude_desktop = _packaged("Claude") or applications / "Claude"
+    devin = (applications if sys.platform == "win32" else home / ".config") / "devin"
     skills = Path(".agents/skills")
     return [
         Client(
             "claude",
             "Claude Code",
             user=Place(
-                _folder_in("CLAUDE_CONFIG_DIR", home) / ".claude.json", skills=claude / "skills"
+                _folder_in("CLAUDE_CONFIG_DIR", home) / ".claude.json",
+                skills=claude / "skills",
+                subagents=claude / "agents",
             ),
             project=Place(
                 Path(".mcp.json"),
                 skills=Path(".claude/skills"),
+                subagents=Path(".claude/agents"),
                 next_step="Approve debug-mcp when it asks.",
             ),
             program="claude",
@@ -119,8 +129,15 @@ def all_clients() -> list[Client]:
         Client(
             "opencode",
             "opencode",
-            user=Place(opencode / "opencode.json", opencode / "opencode.jsonc", home / skills),
-            project=Place(Path("opencode.json"), Path("opencode.jsonc"), skills),
+            user=Place(
+                opencode / "opencode.json",
+                opencode / "opencode.jsonc",
+                home / skills,
+                opencode / "agents",
+            ),
+            project=Place(
+                Path("opencode.json"), Path("opencode.jsonc"), skills, Path(".opencode/agents")
+            ),
             program="opencode",
             folder=opencode,
             table="mcp",
@@ -156,6 +173,14 @@ def all_clients() -> list[Client]:
             next_step=_NAME_THE_PROJECT,
         ),
         Client(
+            "devin",
+            "Devin",
+            user=Place(devin / "mcp_config.json"),
+            project=Place(Path(".devin/mcp_config.json")),
+            program="devin-desktop",
+            folder=devin,
+        ),
+        Client(
             "gemini",
             "Gemini CLI",
             user=Place(gemini / "settings.json"),
@@ -167,8 +192,8 @@ def all_clients() -> list[Client]:
         Client(
             "claude-desktop",
             "Claude Desktop",
-            user=Place(applications / "Claude/claude_desktop_config.json"),
-            folder=applications / "Claude",
+            user=Place(claude_desktop / "claude_desktop_config.json"),
+            folder=claude_desktop,
             next_step=_NAME_THE_PROJECT,
         ),
         Client(
@@ -185,11 +210,23 @@ def clients_named(names: Sequence[str]) -> list[Client]:
     known = {client.name: client for client in all_clients()}
     for name in names:
         if name not in known:
-            raise UserError(
+            raise BadInput(
                 f"There is no client {name!r}.{did_you_mean(name, known)} "
                 f"The clients are {', '.join(known)}."
             )
     return [known[name] for name in dict.fromkeys(names)]
+
+
+def _applications_folder() -> Path:
+    if sys.platform == "darwin":  # where platformdirs follows XDG_CONFIG_HOME, and they do not
+        return Path.home() / "Library/Application Support"
+    return user_config_path(roaming=True)
+
+
+def _packaged(name: str) -> Path | None:
+    """Windows gives an MSIX application a roaming folder of its own."""
+    packages = user_data_path().glob(f"Packages/{name}_*/LocalCache/Roaming/{name}")
+    return min(packages, default=None) if sys.platform == "win32" else None
 
 
 def _folder_in(variable: str, default: Path) -> Path:

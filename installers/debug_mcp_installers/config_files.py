@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from debug_mcp_common import textfiles
+from debug_mcp_common.errors import BadInput, Refused, UserError
+from debug_mcp_common.files import write_atomically
 from debug_mcp_installers import json_edits, toml_edits
-from debug_mcp_registry import textfiles
-from debug_mcp_registry.errors import UserError
-from debug_mcp_registry.files import write_atomically
 
 MAX_BYTES = 32 * 2**20  # Claude Code keeps its history of projects in the same file
 ATTEMPTS = 10
@@ -73,12 +73,12 @@ class ConfigFile:
             after = None if edited is None else encoding.encode(edited)
             if after == before or self._swap(before, after):
                 return
-        raise UserError(f"{self.path} keeps changing. Close the client and try again.")
+        raise Refused(f"{self.path} keeps changing. Close the client and try again.")
 
     def _swap(self, before: bytes | None, after: bytes | None) -> bool:
         target = self.path.resolve()
         if before is not None and not os.access(target, os.W_OK):
-            raise UserError(f"{self.path} is read-only. Make it writable, or edit it yourself.")
+            raise Refused(f"{self.path} is read-only. Make it writable, or edit it yourself.")
         mode = self.new_mode if before is None else stat.S_IMODE(target.stat().st_mode)
         draft = target.with_name(f".{target.name}.{os.getpid()}.debug-mcp")
         try:
@@ -111,7 +111,7 @@ class ConfigFile:
                 if time.time() - lock.stat().st_mtime > STALE_LOCK_SECONDS:
                     lock.rmdir()
             if time.monotonic() > deadline:
-                raise UserError(f"The client holds {lock}. Close it and try again.")
+                raise Refused(f"{lock} has not been released. Close the client and try again.")
             time.sleep(0.02)
         try:
             yield
@@ -121,9 +121,9 @@ class ConfigFile:
     def _load(self, text: str) -> dict[str, Any]:
         document = self._syntax.load(text, str(self.path))
         if not isinstance(document, dict):
-            raise UserError(f"{self.path} does not hold an object of settings.")
+            raise BadInput(f"{self.path} does not hold an object of settings.")
         if not isinstance(document.setdefault(self.table, {}), dict):
-            raise UserError(f"{self.path}: {self.table} does not map names to servers.")
+            raise BadInput(f"{self.path}: {self.table} does not map names to servers.")
         return document
 
     def _verified(self, text: str, expected: dict[str, Any]) -> str:
@@ -131,7 +131,7 @@ class ConfigFile:
         with suppress(UserError):
             if _canonical(self._load(text)) == _canonical(expected):
                 return text
-        raise UserError(f"{self.path} cannot be edited safely. Edit {self.table} yourself.")
+        raise BadInput(f"{self.path} cannot be edited safely. Edit {self.table} yourself.")
 
 
 def _canonical(document: object) -> str:

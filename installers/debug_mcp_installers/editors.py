@@ -7,7 +7,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from debug_mcp_registry.errors import UserError
+from debug_mcp_common.errors import BadInput, Refused, TimedOut
 
 COMMAND_SECONDS = 120
 # Each one's command, and its name, which on macOS is also its application's.
@@ -16,6 +16,7 @@ KNOWN = {
     "code-insiders": "Visual Studio Code - Insiders",
     "codium": "VSCodium",
     "cursor": "Cursor",
+    "devin-desktop": "Devin",
     "windsurf": "Windsurf",
     "code-server": "code-server",
 }
@@ -26,14 +27,21 @@ class Editor:
     title: str
     command: list[str]
 
-    def install(self, package: Path) -> None:
+    def install(self, package: Path, identifier: str) -> None:
         self._run("--install-extension", str(package), "--force")
+        if not self._lists(identifier):
+            raise Refused("--install-extension succeeded, but --list-extensions does not show it.")
 
     def uninstall(self, identifier: str) -> bool:
-        is_installed = identifier in self._run("--list-extensions").split()
-        if is_installed:
-            self._run("--uninstall-extension", identifier)
-        return is_installed
+        if not self._lists(identifier):
+            return False
+        self._run("--uninstall-extension", identifier)
+        if self._lists(identifier):
+            raise Refused("--uninstall-extension succeeded, but --list-extensions still shows it.")
+        return True
+
+    def _lists(self, identifier: str) -> bool:
+        return identifier in self._run("--list-extensions").split()
 
     def _run(self, *arguments: str) -> str:
         try:
@@ -46,12 +54,12 @@ class Editor:
                 timeout=COMMAND_SECONDS,
             )
         except subprocess.TimeoutExpired:
-            raise UserError(f"{arguments[0]} did not finish in {COMMAND_SECONDS} s.") from None
+            raise TimedOut(f"{arguments[0]} did not finish in {COMMAND_SECONDS} s.") from None
         except OSError as error:
-            raise UserError(f"Cannot run {self.command[0]}: {error.strerror}.") from None
+            raise Refused(f"Cannot run {self.command[0]}: {error.strerror}.") from None
         if done.returncode:
             said = (done.stderr.strip() or done.stdout.strip())[-1000:]
-            raise UserError(f"{arguments[0]} failed with code {done.returncode}. {said}")
+            raise Refused(f"{arguments[0]} failed with code {done.returncode}. {said}")
         return done.stdout
 
 
@@ -66,9 +74,9 @@ def named(command: str) -> Editor:
             [command] if _locate(command) else shlex.split(command, posix=os.name != "nt")
         )
     except ValueError:
-        raise UserError(f"--editor {command!r} is not a command.") from None
+        raise BadInput(f"--editor {command!r} is not a command.") from None
     if not (path := _locate(program.strip('"'))):
-        raise UserError(f"The editor command {program} was not found. Give its full path.")
+        raise Refused(f"The editor command {program} was not found. Give its full path.")
     return Editor(KNOWN.get(program, Path(path).name), [path, *options])
 
 

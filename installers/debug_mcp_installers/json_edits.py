@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from debug_mcp_registry import jsonc
-from debug_mcp_registry.jsonc import Member, Node
+from debug_mcp_common import jsonc
+from debug_mcp_common.jsonc import Member, Node
 
 _REST_OF_LINE = re.compile(r"(?:[ \t]+|//[^\r\n]*|/\*[^\r\n]*?\*/)*+")
 _LINE_END = re.compile(r"[ \t]*[\r\n]")

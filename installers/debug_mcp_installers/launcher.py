@@ -18,6 +18,13 @@ def absolute() -> list[str]:
     return [sys.executable, "-P", "-m", "debug_mcp"]  # -P: never import from the user's project
 
 
+def cache_around() -> Path | None:
+    """The cache that this installation lies in, as under `uvx` or `pipx run`."""
+    # Not the environment's own folder, which uv tags wherever it is.
+    tagged = (folder for folder in Path(sys.prefix).parents if (folder / "CACHEDIR.TAG").exists())
+    return next(tagged, None)
+
+
 def split(command: Sequence[str]) -> tuple[list[str], list[str]] | None:
     """The words before and after `bridge`, or None if the command does not run our bridge."""
     for index, word in enumerate(command[1:], start=1):

@@ -14,9 +14,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from debug_mcp_common.errors import Refused
+from debug_mcp_common.files import write_atomically
 from debug_mcp_registry import paths
-from debug_mcp_registry.errors import UserError
-from debug_mcp_registry.files import write_atomically
 
 VERSION = 1
 
@@ -80,9 +80,9 @@ def kept() -> Iterator[Receipts]:
                 stored = asdict(receipts) | {"folders": sorted(receipts.folders)}
                 write_atomically(path, json.dumps({"version": VERSION} | stored).encode())
     except Timeout:
-        raise UserError("Another `debug-mcp install` is running. Try again after it.") from None
+        raise Refused("Another debug-mcp is changing the clients. Try again after it.") from None
     except OSError as error:
-        raise UserError(
+        raise Refused(
             f"Cannot write in {paths.state_dir()}: {error.strerror}. "
             "Set DEBUG_MCP_HOME to a folder of yours."
         ) from None

@@ -11,19 +11,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from debug_mcp_installers import launcher, receipts, skill
+from debug_mcp_common.errors import BadInput, UserError
+from debug_mcp_common.files import write_atomically
+from debug_mcp_installers import guides, launcher, receipts
 from debug_mcp_installers.clients import SERVER_NAME, Scope, all_clients, clients_named
 from debug_mcp_installers.config_files import ConfigFile
 from debug_mcp_installers.receipts import Receipts
 from debug_mcp_installers.targets import OURS, State, Target
-from debug_mcp_registry.errors import UserError
-from debug_mcp_registry.files import write_atomically
 
 
 @dataclass(frozen=True)
 class Change:
     action: Literal["added", "updated", "removed"]
-    what: Literal["entry", "skill"]
+    what: Literal["entry"] | guides.Kind
     path: Path
 
 
@@ -58,8 +58,8 @@ def install(
             report.error = None  # a client that is not here cannot fail the install
         elif not report.error:
             editor.put_entry(target, report)
-            if target.skill_path:
-                editor.put_skill(target.skill_path, report)
+            for kind, path in target.guides.items():
+                editor.put_guide(kind, path, report)
 
     return _for_each(_targets(scope, project, names), act, dry_run)
 
@@ -81,17 +81,19 @@ def uninstall(
 ) -> list[Report]:
     """Remove what is ours from the clients named, or from all."""
     targets = _targets(scope, project, names)
-    skills_in_use = {
-        other.skill_path
+    in_use = {
+        path
         for other in _targets(scope, project, ())
         if other not in targets and _examine(other).state in OURS
+        for path in other.guides.values()
     }
 
     def act(editor: _Editor, target: Target, report: Report) -> None:
         for config in target.configs():
             editor.remove_entry(target, config, report)
-        if target.skill_path and target.skill_path not in skills_in_use:
-            editor.remove_skill(target.skill_path, report)
+        for kind, path in target.guides.items():
+            if path not in in_use:
+                editor.remove_guide(kind, path, report)
 
     return _for_each(targets, act, dry_run)
 
@@ -109,13 +111,13 @@ def _for_each(
 
 def _targets(scope: Scope, project: Path, names: Sequence[str]) -> list[Target]:
     if scope == "project" and project.resolve() == Path.home().resolve():
-        raise UserError("Your home folder is no project. Go to one, or use --scope user.")
+        raise BadInput("Your home folder is no project. Go to one, or use --scope user.")
     targets = []
     for client in clients_named(names) if names else all_clients():
         if target := Target.of(client, scope, project):
             targets.append(target)
         elif names:
-            raise UserError(f"{client.title} has no settings for a project. Use --scope user.")
+            raise BadInput(f"{client.title} has no settings for a project. Use --scope user.")
     return targets
 
 
@@ -153,7 +155,7 @@ class _Editor:
         def edit(text: str | None) -> str | None:
             entry = config.entry_in(text)
             if target.state_of(entry) == "foreign":
-                raise UserError(
+                raise BadInput(
                     f"{config.path} has another server named {SERVER_NAME}. Rename or remove it."
                 )
             edited = config.with_entry(text or "", target.wanted_fields(entry))
@@ -163,7 +165,12 @@ class _Editor:
             return edited
 
         if target.scope == "project" and not shutil.which(launcher.PROGRAM):
-            report.notes.append("debug-mcp is not on PATH, where a project's entry looks for it.")
+            report.notes.append("debug-mcp is not on PATH here, and a project's entry needs that.")
+        if target.scope == "user" and (cache := launcher.cache_around()):
+            report.notes.append(
+                f"The entry runs a copy in the cache {cache}, and fails once that is cleaned. "
+                "Install with `uv tool install` or `pipx install`, then run this again."
+            )
         if report.state == "current":
             return
         [config] = [config for config in target.configs() if config.path == report.config]
@@ -187,27 +194,25 @@ class _Editor:
             self.receipts.clear(config.path)
             report.changes.append(Change("removed", "entry", config.path))
 
-    def put_skill(self, path: Path, report: Report) -> None:
-        state = self._skill_state(path, report)
+    def put_guide(self, kind: guides.Kind, path: Path, report: Report) -> None:
+        state = self._guide_state(kind, path, report)
         if state in ("absent", "outdated"):
             if not self.dry_run:
                 self.receipts.note_folders_missing_above(path)
-                write_atomically(path, skill.content(), new_mode=0o644)
-            report.changes.append(
-                Change("added" if state == "absent" else "updated", "skill", path)
-            )
+                write_atomically(path, guides.content(kind), new_mode=0o644)
+            report.changes.append(Change("added" if state == "absent" else "updated", kind, path))
 
-    def remove_skill(self, path: Path, report: Report) -> None:
-        if self._skill_state(path, report) in ("current", "outdated"):
+    def remove_guide(self, kind: guides.Kind, path: Path, report: Report) -> None:
+        if self._guide_state(kind, path, report) in ("current", "outdated"):
             if not self.dry_run:
                 path.unlink()
                 self.receipts.clear(path)
-            report.changes.append(Change("removed", "skill", path))
+            report.changes.append(Change("removed", kind, path))
 
-    def _skill_state(self, path: Path, report: Report) -> skill.State:
-        state = skill.state_of(path)
+    def _guide_state(self, kind: guides.Kind, path: Path, report: Report) -> guides.State:
+        state = guides.state_of(kind, path)
         if state == "foreign":
-            report.notes.append(f"Kept {path}: it holds someone's own edits.")
+            report.notes.append(f"Kept {path}: it is not as debug-mcp wrote it.")
         return state
 
     def _apply(self, config: ConfigFile, edit: Callable[[str | None], str | None]) -> None:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from debug_mcp_installers import launcher, skill
+from debug_mcp_installers import launcher
 from debug_mcp_installers.clients import SERVER_NAME, Client, Place, Scope
 from debug_mcp_installers.config_files import ConfigFile
+from debug_mcp_installers.guides import Kind
 
 State = Literal[
     "absent",
@@ -32,8 +33,13 @@ class Target:
         return cls(client, scope, place, project) if place else None
 
     @property
-    def skill_path(self) -> Path | None:
-        return skill.path_in(self.project / self.place.skills) if self.place.skills else None
+    def guides(self) -> dict[Kind, Path]:
+        found: dict[Kind, Path] = {}
+        if self.place.skills:
+            found["skill"] = self.project / self.place.skills / SERVER_NAME / "SKILL.md"
+        if self.place.subagents:
+            found["subagent"] = self.project / self.place.subagents / f"{SERVER_NAME}.md"
+        return found
 
     def configs(self) -> list[ConfigFile]:
         """The files that the client reads, the one that wins first."""

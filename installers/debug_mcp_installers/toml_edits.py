@@ -14,7 +14,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from debug_mcp_registry.errors import UserError
+from debug_mcp_common.errors import BadInput
 
 _TOKEN = re.compile(
     r'"""(?:[^"\\]|\\.|"(?!""))*+"{3,5}'
@@ -45,11 +45,11 @@ def load(text: str, name: str) -> object:
     try:
         return tomllib.loads(text)
     except RecursionError:
-        raise UserError(f"{name} is nested too deeply.") from None
+        raise BadInput(f"{name} is nested too deeply.") from None
     except ValueError as error:
         with suppress(TOMLKitError, ValueError, RecursionError):
             return tomlkit.parse(text).unwrap()  # TOML 1.1, which tomllib may not know
-        raise UserError(f"{name}: {error}.") from None
+        raise BadInput(f"{name}: {error}.") from None
 
 
 def put(text: str, keys: Sequence[str], value: object) -> str:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
 
-from debug_mcp_registry.errors import UserError
-from debug_mcp_registry.files import write_atomically
+from debug_mcp_common.errors import BadInput
+from debug_mcp_common.files import write_atomically
 from debug_mcp_registry.version import __version__
 
 IDENTIFIER = "debug-mcp.debug-mcp"
@@ -44,7 +44,7 @@ _MANIFEST = """\
 def build(file: Path, tools: Sequence[dict[str, Any]], installed_by: Sequence[str] = ()) -> None:
     """`tools` are MCP's listings. With `installed_by`, the extension runs that command."""
     if file.suffix != ".vsix":
-        raise UserError(f"{file} must end in .vsix, or editors will not take it.")
+        raise BadInput(f"{file} must end in .vsix, or editors will not take it.")
     sources = _sources()
     package = json.loads((sources / "package.json").read_bytes())
     del package["scripts"], package["devDependencies"]

@@ -5,7 +5,7 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from debug_mcp_registry.errors import UserError
+from debug_mcp_common.errors import BadInput, UserError
 from debug_mcp_registry.places import find_root
 
 
@@ -19,13 +19,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from debug_mcp.terminal import download_progress
-    from debug_mcp_daemon.adapters import catalog
+    from debug_mcp_daemon.adapters import table
     from debug_mcp_daemon.adapters.javascript import release
-    from debug_mcp_daemon.workspace.settings import SettingsSource
+    from debug_mcp_daemon.project.settings import SettingsSource
 
     if arguments.action == "install":
         if arguments.name != "js-debug":
-            raise UserError(
+            raise BadInput(
                 "Only js-debug is installed this way. `debug-mcp adapters` covers the rest."
             )
         url, sha256 = arguments.url or release.URL, arguments.sha256 or release.SHA256
@@ -35,9 +35,9 @@ def run(arguments: Namespace) -> int:
         return 0
     settings = SettingsSource(find_root(Path.cwd())).current()
     if settings.problem:
-        raise UserError(settings.problem)
+        raise BadInput(settings.problem)
     found = []
-    for adapter in catalog.all_adapters(settings.adapters):
+    for adapter in table.all_adapters(settings.adapters):
         try:
             found.append({"name": adapter.name, "location": adapter.locate(os.environ)})
         except UserError as error:

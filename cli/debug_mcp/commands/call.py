@@ -8,9 +8,9 @@ from typing import Any
 
 from debug_mcp.options import add_workspace
 from debug_mcp_bridge.client import Client
-from debug_mcp_registry.errors import UserError
+from debug_mcp_common.errors import BadInput
+from debug_mcp_common.wire import Message
 from debug_mcp_registry.places import locate
-from debug_mcp_registry.wire import Message
 
 JSON_TYPES = {list: "array", dict: "object", bool: "boolean", int: "integer", float: "number"}
 
@@ -49,9 +49,9 @@ def split_words(words: list[str]) -> dict[str, str]:
     for word in words:
         key, equals, text = word.partition("=")
         if not (key and equals):
-            raise UserError(f"{word!r} is not KEY=VALUE. Write, for example, program=app.py.")
+            raise BadInput(f"{word!r} is not KEY=VALUE. Write, for example, program=app.py.")
         if key in texts:
-            raise UserError(f'{key} is given twice. For a list, write {key}=\'["a", "b"]\'.')
+            raise BadInput(f'{key} is given twice. For a list, write {key}=\'["a", "b"]\'.')
         texts[key] = text
     return texts
 

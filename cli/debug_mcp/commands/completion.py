@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 
 from debug_mcp.main import build_parser, command_names
-from debug_mcp_registry.errors import UserError
+from debug_mcp_common.errors import BadInput
 
 # Each passes the line up to the cursor, and falls back on file names when nothing is offered.
 SCRIPTS = {
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     elif arguments.shell:
         print(SCRIPTS[arguments.shell])
     else:
-        raise UserError(f"Name your shell: {', '.join(SCRIPTS)}.")
+        raise BadInput(f"Name your shell: {', '.join(SCRIPTS)}.")
     return 0
 
 
@@ -85,7 +85,7 @@ def _subcommands(parser: argparse.ArgumentParser) -> dict[str, argparse.Argument
 
 
 def _tool_words(before: list[str]) -> Iterable[str]:
-    from debug_mcp_daemon.tools.table import TOOLS
+    from debug_mcp_daemon.serving.tool_table import TOOLS
 
     tool = next((TOOLS[word] for word in before if word in TOOLS), None)
     if tool is None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from debug_mcp.options import add_workspace
 from debug_mcp.terminal import show
-from debug_mcp_registry.errors import UserError
+from debug_mcp_common.errors import UserError
 from debug_mcp_registry.places import Place, locate
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def run(arguments: Namespace) -> int:
 def _examine(place: Place, repair: bool) -> Iterator[tuple[str, Finding]]:
     """One check's failure is a finding, and the others still run."""
     from debug_mcp import checks  # `--help` and completion need not import the debuggers
-    from debug_mcp_daemon.workspace.settings import SettingsSource
+    from debug_mcp_daemon.project.settings import SettingsSource
 
     settings = SettingsSource(place.root).current()
     for check, findings in {

@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+from debug_mcp_common.errors import BadInput, UserError
 from debug_mcp_installers import editors, launcher, vsix
-from debug_mcp_registry.errors import UserError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> int:
         return 0
     chosen = [editors.named(command) for command in arguments.editor] or editors.found()
     if not chosen:
-        raise UserError(
+        raise BadInput(
             "Found no editor. Name its command with --editor, or run `debug-mcp extension build "
             'debug-mcp.vsix` and choose "Install from VSIX" in the editor.'
         )
@@ -52,12 +52,12 @@ def run(arguments: Namespace) -> int:
 
 def _act(editor: editors.Editor, action: str, package: Path) -> str:
     if action == "install":
-        editor.install(package)
+        editor.install(package, vsix.IDENTIFIER)
         return "installed. Reload the windows that are open."
     return "removed." if editor.uninstall(vsix.IDENTIFIER) else "it was not installed."
 
 
 def _tools() -> list[dict[str, Any]]:
-    from debug_mcp_daemon.tools.table import TOOLS
+    from debug_mcp_daemon.serving.tool_table import TOOLS
 
     return [tool.listing for tool in TOOLS.values()]

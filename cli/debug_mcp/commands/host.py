@@ -6,9 +6,9 @@ import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from debug_mcp.options import add_workspace
+from debug_mcp_common.errors import UserError
 from debug_mcp_daemon.serving import startup
 from debug_mcp_registry.entries import headless_entry
-from debug_mcp_registry.errors import UserError
 from debug_mcp_registry.paths import http_token_file, unusable_state_dir
 from debug_mcp_registry.places import locate
 
@@ -33,12 +33,12 @@ def run(arguments: Namespace) -> int:
     if on_demand:
         startup.leave_parent()
     with startup.quick_imports():
-        from debug_mcp_daemon.serving.claim import Claim, NameTakenError
+        from debug_mcp_daemon.serving.host_lock import HostLock, NameTakenError
         from debug_mcp_daemon.serving.lean_sdk import postpone_unused_sdk
-        from debug_mcp_daemon.serving.logs import start_logging
+        from debug_mcp_daemon.serving.logs import FORMAT, start_logging
 
         try:
-            claim = Claim(headless_entry(place.root))
+            host_lock = HostLock(headless_entry(place.root))
         except NameTakenError:
             if not on_demand:
                 raise
@@ -46,7 +46,7 @@ def run(arguments: Namespace) -> int:
             return 0
         except OSError as error:
             raise unusable_state_dir(error) from error
-        start_logging(claim.entry.name, also_to_stderr=not on_demand)
+        start_logging(host_lock.entry.name, stderr_format=None if on_demand else FORMAT)
 
         # Only the winner of a race to start pays for these.
         postpone_unused_sdk()
@@ -59,12 +59,12 @@ def run(arguments: Namespace) -> int:
         if on_demand:
             startup.report_ready()
         else:
-            print(f"Listening at {claim.entry.address}", flush=True)
+            print(f"Listening at {host_lock.entry.address}", flush=True)
         if host.http_url:
             print(f"Listening at {host.http_url} (token in {http_token_file()})", flush=True)
 
     try:
-        reloading = anyio.run(serve_headless, claim, on_demand, arguments.http, on_ready)
+        reloading = anyio.run(serve_headless, host_lock, on_demand, arguments.http, on_ready)
     except UserError:
         raise
     except Exception:

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from debug_mcp import registering, warm_up
+from debug_mcp_common.errors import BadInput
 from debug_mcp_installers import registrations
 from debug_mcp_installers.registrations import Report
-from debug_mcp_registry.errors import UserError
 from debug_mcp_registry.places import find_root
 
 
@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
     chosen = [report for report in reports if report.found or arguments.client]
     if not (chosen or arguments.repair or arguments.json):
         names = ", ".join(report.client for report in reports)
-        raise UserError(f"Found no agent client. Name one with --client: {names}.")
+        raise BadInput(f"Found no agent client. Name one with --client: {names}.")
     if not arguments.dry_run and any(r.client == "codex" and not r.error for r in chosen):
         warm_up.record_opening_answers()
     return registering.show(reports, arguments, _summary(reports, chosen, arguments))
@@ -35,9 +35,9 @@ def _summary(reports: list[Report], chosen: list[Report], arguments: argparse.Na
     settled = [report.title for report in chosen if not (report.changes or report.error)]
     lines = []
     if arguments.repair and not changed:
-        lines.append("No entry's command has moved.")
+        lines.append("Found no entry whose command has moved.")
     if settled and not arguments.repair:
         lines.append(f"Already installed: {', '.join(settled)}.")
     if changed and not arguments.dry_run:
-        lines.append("A client that is running needs a restart to see the change.")
+        lines.append("A client that is running may need a restart to see the change.")
     return "\n".join(lines)

@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     file = log_file(name_for(locate(arguments.workspace)))
     if not file.exists():
-        print("No host has run in this workspace yet.", file=sys.stderr)
+        print(f"There is no log at {file}.", file=sys.stderr)
     position = print_from(file, (0, 0))
     while arguments.follow:
         time.sleep(POLL_SECONDS)

@@ -5,10 +5,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from debug_mcp.options import add_workspace
+from debug_mcp_common.errors import TimedOut
+from debug_mcp_common.wire import Message
 from debug_mcp_registry.control import name_for, status_of, stop_host
-from debug_mcp_registry.errors import UserError
 from debug_mcp_registry.launch import START_SECONDS, launch_host
-from debug_mcp_registry.places import locate
+from debug_mcp_registry.places import Place, locate
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -16,18 +17,26 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    name = name_for(locate(arguments.workspace))
+    place = locate(arguments.workspace)
+    name = name_for(place)
     old = stop_host(name, reload=True)
     if old is None:
         print("This workspace has no running host. The next call starts one.")
         return 0
     deadline = time.monotonic() + START_SECONDS
-    while not (new := status_of(name)) or new["started"] == old["started"]:
+    while not (new := _successor(name, old, place)) or new["started"] == old["started"]:
         if time.monotonic() > deadline:
-            raise UserError("The host stopped, but has not come back. See `debug-mcp logs`.")
+            raise TimedOut(
+                f"No new host has answered in {START_SECONDS:g} s. See `debug-mcp logs`."
+            )
         # A window restarts its own host, and one in the foreground restarts itself.
         if old["kind"] == "headless" and old.get("on_demand", True):
             launch_host(Path(old["folders"][0]))
         time.sleep(0.02)
     print(f"Reloaded the {new['kind']} host of {new['folders'][0]} (pid {new['pid']}).")
     return 0
+
+
+def _successor(name: str, old: Message, place: Place) -> Message | None:
+    """A window that had joined a headless host comes back under its own name."""
+    return status_of(name) or (status_of(name_for(place)) if old["kind"] == "window" else None)

@@ -4,10 +4,10 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from debug_mcp.terminal import Piece, show
+from debug_mcp_common.wire import Message
 from debug_mcp_registry.control import host_names, status_of
 from debug_mcp_registry.paths import http_token_file, state_dir
 from debug_mcp_registry.version import __version__
-from debug_mcp_registry.wire import Message
 
 _STATE_STYLES = {"paused": "yellow", "running": "green"}
 

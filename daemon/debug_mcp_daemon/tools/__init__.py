@@ -1,1 +1,1 @@
-"""The MCP tools: arguments, one call into `debugging`, a typed result, and its text."""
+"""The MCP tools: arguments, one call into `sessions`, a typed result, and its text."""

@@ -3,17 +3,19 @@
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from debug_mcp_daemon.debugging import inspection
-from debug_mcp_daemon.debugging.breakpoints import Breakpoint, parse_hit_condition, split_message
-from debug_mcp_daemon.debugging.limits import OUTSIDE
-from debug_mcp_daemon.tools.arguments import exactly_one
-from debug_mcp_daemon.tools.call import Call
-from debug_mcp_daemon.tools.places import check_line, line_with_text
-from debug_mcp_daemon.tools.result import Result, most_of, plural
-from debug_mcp_daemon.tools.tool import MaxChars, tool
+from debug_mcp_common.errors import BadInput, Refused
+from debug_mcp_daemon.breakpoints.anchors import anchored, follow_text, unsaved
+from debug_mcp_daemon.breakpoints.options import parse_hit_condition, split_message
+from debug_mcp_daemon.model import Breakpoint
+from debug_mcp_daemon.safety.allowed_paths import OUTSIDE
+from debug_mcp_daemon.sessions import inspection
+from debug_mcp_daemon.tools.framework.arguments import exactly_one
+from debug_mcp_daemon.tools.framework.call import Call
+from debug_mcp_daemon.tools.framework.result import Result, most_of, plural
+from debug_mcp_daemon.tools.framework.tool import MaxChars, tool
 from debug_mcp_daemon.tools.views.breakpoints import was_moved
+from debug_mcp_daemon.tools.views.places import check_line, line_with_text
 from debug_mcp_daemon.tools.views.source import shorten
-from debug_mcp_registry.errors import UserError
 
 
 @dataclass
@@ -35,6 +37,9 @@ class BreakpointState(Result):
     moved_to: int | None = None
     hits: int = 0
     problem: str | None = None
+    set_by_user: bool | None = None
+    # The options that setting it has taken away.
+    replaced: str | None = None
 
     def text(self) -> str:
         place = f"{self.file}:{self.line}" if self.file else self.function
@@ -51,6 +56,8 @@ class BreakpointState(Result):
             self.verified is not None and ("verified" if self.verified else "not verified"),
             self.problem,
             self.hits and plural(self.hits, "hit"),
+            self.set_by_user and "the user's",
+            self.replaced and f"no longer has {self.replaced}",
         ]
         line = " ".join(filter(None, words))
         line += f" ({', '.join(str(fact) for fact in facts if fact)})".removesuffix(" ()")
@@ -78,9 +85,12 @@ class BreakpointList(Result):
 class Removed(Result):
     removed: list[int]
     remaining: int
+    # Enough to set them again.
+    set_by_user: list[BreakpointState] | None = None
 
     def text(self) -> str:
-        return f"removed {plural(len(self.removed), 'breakpoint')}, {self.remaining} left"
+        lines = [f"removed {plural(len(self.removed), 'breakpoint')}, {self.remaining} left"]
+        return "\n".join(lines + [f"removed {each.text()}" for each in self.set_by_user or ()])
 
 
 @tool("assisted", idempotent=True)
@@ -90,7 +100,9 @@ async def set_breakpoint(
     line: int | None = None,
     text: Annotated[str | None, "Text on the line, instead of its number"] = None,
     function: str | None = None,
-    variable: Annotated[str | None, "Stop when it is written; needs a paused session"] = None,
+    variable: Annotated[
+        str | None, "Stop when it changes: x, a.b or a[1]; needs a paused session"
+    ] = None,
     id: Annotated[int | None, 'Change this breakpoint; "" clears an option'] = None,
     condition: str | None = None,
     hit_condition: Annotated[str | None, "5, >5 or %5"] = None,
@@ -101,21 +113,27 @@ async def set_breakpoint(
     function, variable. It follows its line when the file is edited."""
     exactly_one(file=file, function=function, variable=variable, id=id)
     if (file is None) != (line is None and text is None):
-        raise UserError("file goes with line or text.")
+        raise BadInput("file goes with line or text.")
     if hit_condition:
         parse_hit_condition(hit_condition)
     split_message(log_message or "")
     if id is not None:
         base = _by_id(call, id)
-        call.limits.check(base.path)
+        call.allowed.check(base.path)
     elif file:
         path = call.file(file)
-        line = check_line(path, line or 0) if text is None else line_with_text(path, text, line)
-        base = _in_place_of_its_twin(call, Breakpoint(path=path, line=line))
+        if text is None:
+            line = check_line(path, line or 0)
+        else:
+            line = line_with_text(call, path, text, line)
+        follow_text(base := anchored(Breakpoint(path=path, line=line)))
     elif function or variable:
-        base = _in_place_of_its_twin(call, Breakpoint(function=function, variable=variable))
+        base = Breakpoint(function=function, variable=variable)
     else:
-        raise UserError("file, function and variable cannot be empty.")
+        raise BadInput("file, function and variable cannot be empty.")
+    # One that the workspace has at this place is replaced, but the person's is only added to.
+    old = base if id is not None else _twin(call, base)
+    base = old if old and old.by_user else replace(base, id=old.id) if old else base
     breakpoint = replace(
         base,
         condition=_changed(base.condition, condition),
@@ -123,11 +141,24 @@ async def set_breakpoint(
         log_message=_changed(base.log_message, log_message),
         enabled=base.enabled if enabled is None else enabled,
     )
-    if variable:
-        await inspection.watch(call.debugger.session(None), breakpoint)
-    else:
-        await call.debugger.put_breakpoint(breakpoint)
-    return _state(call, breakpoint)
+    lost = _options_lost(old, breakpoint) if old else None
+    if lost and base.by_user and id is None:
+        raise Refused(
+            f"The user's breakpoint {base.id} is there, with {lost}. "
+            f"To change that, give id={base.id}."
+        )
+    scope = None
+    if variable:  # a watchpoint is on an address, so it belongs to this run of this session
+        session = call.session(None)
+        position = await inspection.locate(session, None, None, "set a watchpoint")
+        breakpoint.id, scope = call.sessions.breakpoints.store.new_id(), session.scope
+        await session.debuggee.watch(breakpoint, position.frame)
+    await call.sessions.put_breakpoint(breakpoint, scope)
+    state = _state(call, breakpoint)
+    state.replaced = lost if id is None or base.by_user else None
+    if variable and (bound := session.debuggee.bound.get(breakpoint.id)) and bound.is_unset:
+        state.problem = "it does not exist yet"
+    return state
 
 
 @tool("assisted", destructive=False, idempotent=True)
@@ -136,21 +167,21 @@ async def remove_breakpoints(
 ) -> Removed:
     """Remove breakpoints: by ids, those of a file, or all."""
     exactly_one(ids=ids, file=file, all=all or None)
-    debugger = call.debugger
-    chosen = debugger.breakpoints() if ids is None else [_by_id(call, id) for id in ids]
+    chosen = call.sessions.all_breakpoints() if ids is None else [_by_id(call, id) for id in ids]
     if file is not None:
         # By name first: the file may since have been deleted.
         named = [one for one in chosen if one.path and call.show(one.path) == file]
         chosen = named or [one for one in chosen if one.path == call.file(file)]
     removed = {breakpoint.id for breakpoint in chosen}
-    await debugger.remove_breakpoints(removed)
-    return Removed(sorted(removed), len(debugger.breakpoints()))
+    users = [_state(call, one) for one in chosen if one.by_user]
+    await call.sessions.remove_breakpoints(removed)
+    return Removed(sorted(removed), len(call.sessions.all_breakpoints()), users or None)
 
 
 @tool("read-only")
 async def list_breakpoints(call: Call, max_chars: MaxChars = None) -> BreakpointList:
     """Every breakpoint, with its options, state and hit count."""
-    return BreakpointList([_state(call, one) for one in call.debugger.breakpoints()])
+    return BreakpointList([_state(call, one) for one in call.sessions.all_breakpoints()])
 
 
 def _changed(old: str | None, new: str | None) -> str | None:
@@ -158,25 +189,30 @@ def _changed(old: str | None, new: str | None) -> str | None:
 
 
 def _by_id(call: Call, id: int) -> Breakpoint:
-    known = {breakpoint.id: breakpoint for breakpoint in call.debugger.breakpoints()}
+    known = {breakpoint.id: breakpoint for breakpoint in call.sessions.all_breakpoints()}
     if id not in known:
         ids = ", ".join(map(str, list(known)[:30])) or "none"
-        raise UserError(f"No breakpoint {id}. There are: {ids}.")
+        raise BadInput(f"No breakpoint {id}. There are: {ids}.")
     return known[id]
 
 
-def _in_place_of_its_twin(call: Call, new: Breakpoint) -> Breakpoint:
-    """Setting a breakpoint where the workspace has one replaces it."""
-    for old in call.debugger.store:
+def _twin(call: Call, new: Breakpoint) -> Breakpoint | None:
+    for old in call.sessions.breakpoints.store:
         if (old.path, old.function) == (new.path, new.function):
-            old.follow_text()
+            follow_text(old)
             if old.line == new.line:
-                new.id = old.id
-    return new
+                return old
+    return None
+
+
+def _options_lost(old: Breakpoint, new: Breakpoint) -> str | None:
+    had = {name: getattr(old, name) for name in ("condition", "hit_condition", "log_message")}
+    lost = (f"{name}={it!r}" for name, it in had.items() if it and it != getattr(new, name))
+    return " and ".join(lost) or None
 
 
 def _state(call: Call, breakpoint: Breakpoint) -> BreakpointState:
-    found = breakpoint.follow_text()
+    found = follow_text(breakpoint)
     state = BreakpointState(
         breakpoint.id,
         call.show(breakpoint.path) if breakpoint.path else None,
@@ -188,20 +224,24 @@ def _state(call: Call, breakpoint: Breakpoint) -> BreakpointState:
         breakpoint.log_message,
         breakpoint.enabled,
         problem=None if found else "its line's text is no longer in the file",
+        set_by_user=breakpoint.by_user or None,
     )
     # With nothing running, the last session still tells whether it was hit.
-    for session in call.debugger.live or call.debugger.sessions[-1:]:
-        if breakpoint in session.own_breakpoints:
+    for session in call.sessions.live or [last.root for last in call.sessions.all[-1:]]:
+        if breakpoint in session.scope:
             state.session = session.root.id
-        placement = session.placements.get(breakpoint.id)
-        state.hits += placement.hits if placement else 0
-        if placement and session.state != "exited" and breakpoint.enabled:
-            state.verified = state.verified or placement.verified
-            state.moved_to = placement.line if was_moved(placement) else state.moved_to
-            state.problem = placement.error or (None if state.verified else placement.message)
-    if not call.limits.allows(breakpoint.path):
+        bound = session.debuggee.bound.get(breakpoint.id)
+        state.hits += session.hits(breakpoint.id)
+        if bound and session.state != "exited" and breakpoint.enabled:
+            state.verified = state.verified or bound.verified
+            state.moved_to = bound.line if was_moved(bound) else state.moved_to
+            state.problem = bound.error or (None if state.verified else bound.message)
+    if not call.allowed.allows(breakpoint.path):
         state.problem = OUTSIDE
     lines, number = call.lines(breakpoint.path), state.moved_to or breakpoint.line
+    if lines and breakpoint.path in unsaved and not state.moved_to:
+        state.problem = state.problem or "this line number includes the user's unsaved edits"
+        lines = call.masked(unsaved[breakpoint.path])
     if 0 < number <= len(lines):
         state.source = shorten(lines[number - 1].strip(), 80)
     return state

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from debug_mcp_daemon.debugging.jobs import Entry
-from debug_mcp_daemon.tools.call import Call
-from debug_mcp_daemon.tools.result import Result, most_of
-from debug_mcp_daemon.tools.tool import MaxChars, tool
+from debug_mcp_daemon.project.jobs import Entry
+from debug_mcp_daemon.tools.framework.call import Call
+from debug_mcp_daemon.tools.framework.result import Result, most_of
+from debug_mcp_daemon.tools.framework.tool import MaxChars, tool
 from debug_mcp_daemon.tools.views.source import shorten
 
 COMMAND_CHARS = 100
@@ -67,8 +67,7 @@ class Listing(Result):
 @tool("read-only")
 async def list_configurations(call: Call, max_chars: MaxChars = None) -> Listing:
     """The project's launch.json configurations and tasks, terminals, and usable debuggers."""
-    jobs = call.debugger.backend.jobs
-    catalogue = await jobs.catalogue(call.caller.env)
+    offerings = await call.workspace.jobs.offerings(call.caller.env)
 
     def brief(entries: list[Entry]) -> list[Entry]:
         return [replace(e, runs=e.runs and _brief(e.runs)) for e in entries]
@@ -76,18 +75,18 @@ async def list_configurations(call: Call, max_chars: MaxChars = None) -> Listing
     def activities(kind: str) -> list[Activity]:
         return [
             Activity(job.name, _brief(job.command), job.state, job.exit_code)
-            for job in jobs.latest.values()
+            for job in call.workspace.latest_jobs().values()
             if job.kind == kind and (kind == "terminal" or job.state != "exited")
         ]
 
     return Listing(
-        brief(catalogue.configurations),
-        brief(catalogue.compounds),
-        brief(catalogue.tasks),
+        brief(offerings.configurations),
+        brief(offerings.compounds),
+        brief(offerings.tasks),
         activities("task"),
         activities("terminal"),
-        catalogue.adapters,
-        catalogue.problems or None,
+        offerings.adapters,
+        offerings.problems or None,
     )
 
 

@@ -6,21 +6,23 @@ from typing import Annotated, Any, Literal
 
 import anyio
 
+from debug_mcp_common.errors import BadInput
 from debug_mcp_daemon import Json
-from debug_mcp_daemon.debugging import control
-from debug_mcp_daemon.debugging.session import Session
-from debug_mcp_daemon.tools.arguments import Between
-from debug_mcp_daemon.tools.call import Call
-from debug_mcp_daemon.tools.job_reports import await_job
-from debug_mcp_daemon.tools.places import parse_breakpoint
-from debug_mcp_daemon.tools.reporting import await_report, report
-from debug_mcp_daemon.tools.result import Message, Result
-from debug_mcp_daemon.tools.tool import MaxChars, SessionId, ThreadId, Timeout, tool
+from debug_mcp_daemon.dap.stepping import MOTIONS
+from debug_mcp_daemon.model import Breakpoint, Motion
+from debug_mcp_daemon.sessions import waits
+from debug_mcp_daemon.sessions.session import KILLED, Session
+from debug_mcp_daemon.tools.framework import recorded
+from debug_mcp_daemon.tools.framework.arguments import Between
+from debug_mcp_daemon.tools.framework.call import Call
+from debug_mcp_daemon.tools.framework.redaction import redact_answer
+from debug_mcp_daemon.tools.framework.result import Message, Result
+from debug_mcp_daemon.tools.framework.tool import MaxChars, SessionId, ThreadId, Timeout, tool
+from debug_mcp_daemon.tools.views.job_reports import await_job
+from debug_mcp_daemon.tools.views.places import parse_breakpoint
 from debug_mcp_daemon.tools.views.report import Report
-from debug_mcp_registry.errors import UserError
+from debug_mcp_daemon.tools.views.reporting import await_report, report, report_if_moved
 
-_STEPS = {"over": "next", "into": "stepIn", "out": "stepOut"}
-_RESUMING = {"continue", *_STEPS.values(), "stepBack", "reverseContinue", "goto", "restartFrame"}
 # Sent raw, these would put the host's picture of the session out of step with the debugger's.
 _HAVE_A_TOOL = {
     **dict.fromkeys(("initialize", "launch", "configurationDone"), "start_debugging"),
@@ -47,10 +49,13 @@ class DapMessage(Result):
     session: str
     name: str
     body: Json
+    # Where the program is now, if the request moved it.
+    report: Report | None = None
 
     def text(self) -> str:
         body = json.dumps(self.body, ensure_ascii=False, separators=(",", ":"))
-        return f"{self.session} {self.name}: {body}"
+        now = f"\n{self.report.text()}" if self.report else ""
+        return f"{self.session} {self.name}: {body}{now}"
 
 
 @tool()
@@ -58,35 +63,67 @@ async def continue_execution(
     call: Call,
     session: SessionId = None,
     until: Annotated[str | None, 'Also stop here, once: "file:line"'] = None,
+    reverse: Annotated[bool, "Back through a recording"] = False,
     timeout: Timeout = None,
 ) -> Report:
     """Resume, and wait for the next stop or the exit."""
-    chosen = call.debugger.session(session)
+    chosen = call.session(session, latest=reverse)
     goal = parse_breakpoint(call, until) if until else None
+    if reverse or chosen.past:
+        return await _continue_in_the_past(call, chosen, goal, reverse)
+    if _is_at_an_unseen_failure(call, chosen):
+        result = await report(call, chosen)
+        result.add_note("not resumed, since you had not seen this stop: continue again")
+        return result
     # Still running after a wait that timed out, it is already doing what is asked.
     if chosen.state != "running":
         chosen.paused_stop("continue")
     if goal:
-        await control.stop_once_at(chosen, goal)
+        goal.once = True
+        await call.sessions.put_breakpoint(goal, chosen.scope)
     if chosen.state == "paused":
-        await chosen.resume("continue")
+        await chosen.resume()
     return await await_report(call, chosen, call.seconds(timeout))
+
+
+def _is_at_an_unseen_failure(call: Call, session: Session) -> bool:
+    """It came after the caller's wait had timed out. The person's stops are on their screen."""
+    is_unseen = waits.unseen_stop([session], call.memory.stops) and not session.info.shared
+    return bool(is_unseen and session.stop and session.stop.exception)
+
+
+async def _continue_in_the_past(
+    call: Call, session: Session, goal: Breakpoint | None, reverse: bool
+) -> Report:
+    await recorded.move(call, session, Motion("continue", backward=reverse), goal)
+    return await report(call, session)
 
 
 @tool()
 async def step(
     call: Call,
     session: SessionId = None,
-    kind: Annotated[Literal["over", "into", "out"], "Default over"] = "over",
+    kind: Annotated[Literal["over", "into", "out", "back"], "Default over"] = "over",
     count: Annotated[int, "Steps, 1-1000; default 1", Between(1, 1000)] = 1,
+    to: Annotated[str | None, "Go to a recorded c41, c41:17 or app.py:17"] = None,
     thread: ThreadId = None,
     timeout: Timeout = None,
 ) -> Report:
     """Step, and see the new line and what changed. To follow a whole function, use trace."""
-    chosen = call.debugger.session(session)
+    chosen = call.session(session, latest=bool(to) or kind == "back")
+    if to:
+        await recorded.go_to(call, chosen, to)
+        return await report(call, chosen)
+    if kind == "back" or chosen.past:
+        for _ in range(count):
+            motion = Motion("over", backward=True) if kind == "back" else Motion(kind)
+            await recorded.move(call, chosen, motion)
+            if not (chosen.past and chosen.stop and chosen.stop.reason == "step"):
+                break
+        return await report(call, chosen)
     seconds = call.seconds(timeout)
     began = anyio.current_time()
-    taken = await control.step(chosen, _STEPS[kind], count, thread, seconds)
+    taken = await waits.step(call.sessions, chosen, Motion(kind, thread=thread), count, seconds)
     result = await await_report(call, chosen, seconds, spent=anyio.current_time() - began)
     if taken < count:
         result.add_note(f"took {taken} of {count} steps")
@@ -96,59 +133,72 @@ async def step(
 @tool(destructive=False, idempotent=True)
 async def pause_execution(call: Call, session: SessionId = None, thread: ThreadId = None) -> Report:
     """Pause a running program. If it is blocked or deadlocked, shows where each thread waits."""
-    chosen = call.debugger.session(session, latest=True)
-    if session is None and chosen.state == "exited":
-        chosen = call.debugger.session(None)
-    await control.pause(chosen, thread)
-    return await report(call, chosen)
+    chosen = call.session(session, latest=True)
+    if session is None and chosen.state == "exited" and chosen.close_reason != KILLED:
+        chosen = call.session(None)
+    return await report(call, call.keep(await waits.pause(call.sessions, chosen, thread)))
 
 
 @tool("read-only")
 async def wait_for_stop(
     call: Call,
     session: Annotated[
-        str | None, "Or a task or terminal. Default: any, even one the user has yet to start"
+        str | None,
+        "Or a task or terminal. Default: any of yours, even one the user has yet to start",
     ] = None,
     timeout: Timeout = None,
     until_output: Annotated[str | None, "Also return once it has printed this"] = None,
+    fresh: Annotated[bool, "until_output skips what you have seen, as after a reload"] = False,
     event: Annotated[str | None, "Return the next DAP event of this name instead"] = None,
 ) -> Result:
     """Wait for a stop or the exit. Returns at once if the program is paused."""
+    if fresh and not until_output:
+        raise BadInput("fresh goes with until_output.")
     seconds = call.seconds(timeout)
     began = anyio.current_time()
 
     def spent() -> float:
         return anyio.current_time() - began
 
-    job = call.debugger.backend.jobs.latest.get(session or "")
-    if job and all(other.id != session for other in call.debugger.sessions):
-        return await await_job(call, job, seconds, until_output)
-    chosen = call.debugger.session(session) if session else await _worth_waiting_for(call, seconds)
+    def own() -> list[Session]:
+        return call.memory.own(call.sessions.all)
+
+    job = call.workspace.latest_jobs().get(session or "")
+    if job and all(other.id != session for other in call.sessions.all):
+        return await await_job(call, job, seconds, until_output, fresh=fresh)
+    chosen = call.session(session) if session else await _worth_waiting_for(call, seconds)
     if chosen is None:
         return Message(f"No session started within {seconds:g} s.")
     if session is None and not (event or until_output):
-        chosen = await control.any_stop(chosen, call.caller.id, seconds - spent())
-    if event and (body := await control.next_event(chosen, event, seconds - spent())) is not None:
+        chosen = await waits.any_stop(
+            call.sessions, own, chosen, call.memory.stops, seconds - spent()
+        )
+    if (
+        event
+        and (body := await waits.next_event(call.sessions, chosen, event, seconds - spent()))
+        is not None
+    ):
         return DapMessage(chosen.id, event, body)
-    result = await await_report(call, chosen, seconds, until_output, spent())
+    result = await await_report(
+        call, chosen, seconds, until_output, spent(), fresh=fresh, at_idle=False
+    )
     if event:
         result.add_note(f"no {event} event came")
     return result
 
 
 async def _worth_waiting_for(call: Call, seconds: float) -> Session | None:
-    debugger = call.debugger
     # In an editor the person may be about to press F5, so an end already reported is no answer.
-    expects_another = debugger.backend.kind == "window" and all(
-        ended.end_shown.get(call.caller.id) for ended in debugger.sessions[-1:]
+    expects_another = call.workspace.kind == "window" and all(
+        ended in call.memory.ends for ended in call.sessions.all[-1:]
     )
-    if not debugger.live and (expects_another or not debugger.sessions):
-        known = list(debugger.sessions)
-        if not await debugger.until(lambda: debugger.sessions != known, seconds):
+    if not call.sessions.live and (expects_another or not call.sessions.all):
+        known = list(call.sessions.all)
+        if not await call.sessions.until(lambda: call.sessions.all != known, seconds):
             return None
-    latest = debugger.session(None, latest=True)
-    is_old_news = latest.state == "exited" and latest.end_shown.get(call.caller.id)
-    return debugger.session(None) if is_old_news else latest
+    latest = call.session(None, latest=True)
+    is_old_news = latest.state == "exited" and latest in call.memory.ends
+    return call.session(None) if is_old_news else latest
 
 
 @tool()
@@ -162,22 +212,27 @@ async def dap_request(
     max_chars: MaxChars = None,
 ) -> Result:
     """Send any other Debug Adapter Protocol request that the debugger supports."""
-    chosen = call.debugger.session(session)
+    chosen = call.session(session)
     if command in _HAVE_A_TOOL:
-        raise UserError(f"Use {_HAVE_A_TOOL[command]} instead of {command}.")
+        raise BadInput(f"Use {_HAVE_A_TOOL[command]} instead of {command}.")
     if chosen.state == "exited":
         chosen.paused_stop(f"send {command}")
     arguments = dict(arguments or {})
     match arguments:
         case {"source": {"path": str(path)}} if "\0" not in path:
-            call.limits.check(call.caller.directory / path)
+            call.allowed.check(call.caller.directory / path)
     if chosen.state == "paused" and (stop := chosen.last_stop):
         if command in _NEED_A_THREAD:
             arguments.setdefault("threadId", stop.thread)
         if command in _NEED_A_FRAME and stop.frames:
             arguments.setdefault("frameId", stop.frames[stop.focus].id)
-    dialect = chosen.link.dialect
-    if command in _RESUMING and dialect.supports(command):
-        await chosen.resume(command, arguments)
+    if command in MOTIONS:
+        thread = arguments.pop("threadId", None)
+        if not isinstance(thread, int | None):
+            raise BadInput(f"threadId must be an integer, not {thread!r:.80}.")
+        await chosen.resume(Motion(*MOTIONS[command], thread, arguments))
         return await await_report(call, chosen, call.seconds(None))
-    return DapMessage(chosen.id, command, await dialect.request(command, arguments))
+    before = chosen.stop
+    chosen.root.has_evaluated |= command == "evaluate"
+    body = redact_answer(arguments, await chosen.debuggee.request(command, arguments))
+    return DapMessage(chosen.id, command, body, await report_if_moved(call, chosen, before))

@@ -1,24 +1,25 @@
 """Tools that read source and output."""
 
-import time
 from dataclasses import dataclass, field
 from typing import Annotated
 
 import anyio
 
-from debug_mcp_daemon.debugging.output import Output
-from debug_mcp_daemon.debugging.source import find_text, read_lines
-from debug_mcp_daemon.tools.arguments import Between, exactly_one
-from debug_mcp_daemon.tools.call import Call
-from debug_mcp_daemon.tools.places import check_line
-from debug_mcp_daemon.tools.result import Result, most_of, plural
-from debug_mcp_daemon.tools.tool import MaxChars, tool
+from debug_mcp_common.errors import BadInput, did_you_mean
+from debug_mcp_daemon.safety import patterns
+from debug_mcp_daemon.sessions.output import Output
+from debug_mcp_daemon.source import find_text, read_lines
+from debug_mcp_daemon.tools.framework.arguments import Between, exactly_one
+from debug_mcp_daemon.tools.framework.call import Call
+from debug_mcp_daemon.tools.framework.result import Result, most_of, plural
+from debug_mcp_daemon.tools.framework.tool import MaxChars, tool
+from debug_mcp_daemon.tools.views.places import check_line
 from debug_mcp_daemon.tools.views.source import SourceLine, excerpt, source_text
-from debug_mcp_registry.errors import UserError, did_you_mean
 
 DEFAULT_TAIL = 50
 MAX_MATCHES = 2000
-GREP_SECONDS = 2.0
+LINE_CHARS = 4000
+_BEFORE_A_MATCH = 200
 
 
 @dataclass
@@ -123,48 +124,47 @@ async def read_output(
 ) -> OutputPage:
     """Output of a program, its logpoints and its debugger, or of a task, terminal or trace."""
     name, output = _output(call, source)
-    start = (output.cleared.get(call.caller.id) or 0) if since is None else since
+    start = call.memory.cleared.get(output, 0) if since is None else since
     lines = output.read(start)
     page = OutputPage(name, [], output.end, dropped=max(0, output.first - start))
+    call.memory.read_to[output] = output.position
     if clear:
-        output.cleared.set(call.caller.id, output.end)
+        call.memory.cleared[output] = output.end
+    found: dict[int, int] = {}
     if grep is not None:
-        lines = await anyio.to_thread.run_sync(_grep, grep, lines)
+        found = await anyio.to_thread.run_sync(patterns.grep, grep, lines)
+        lines = [line for line in lines if line[0] in found]
         page.matches = len(lines)
     page.is_tail = since is None or tail is not None
     if page.is_tail:
         page.earlier = max(0, len(lines) - (tail or DEFAULT_TAIL))
-    page.lines = [OutputLine(number, text) for number, text in lines[page.earlier :]]
+    width = max(LINE_CHARS, (max_chars or 0) * 9 // 10)
+    page.lines = [
+        OutputLine(number, _part(text, found.get(number, 0), width))
+        for number, text in lines[page.earlier :]
+    ]
     return page
 
 
+def _part(line: str, match: int, width: int) -> str:
+    """Of a long line: its start, and what is around the match."""
+    if len(line) <= width:
+        return line
+    if match < width - _BEFORE_A_MATCH:
+        return f"{line[:width]}... ({len(line) - width} more characters)"
+    skipped = match - 2 * _BEFORE_A_MATCH
+    rest = _part(line[match - _BEFORE_A_MATCH :], 0, width - _BEFORE_A_MATCH)
+    return f"{line[:_BEFORE_A_MATCH]}... ({skipped} more characters) ...{rest}"
+
+
 def _output(call: Call, source: str | None) -> tuple[str, Output]:
-    debugger = call.debugger
-    others = {**debugger.backend.outputs(), **({"trace": debugger.trace} if debugger.trace else {})}
+    others = call.workspace.outputs() | ({"trace": call.memory.trace} if call.memory.trace else {})
     if source in (None, "program", "console") and source not in others:
-        if others and not debugger.sessions:
+        if others and not call.sessions.all:
             return others.popitem()
-        source = debugger.session(None, latest=True).id
-    outputs = others | {session.id: session.output for session in debugger.sessions}
+        source = call.session(None, latest=True).id
+    outputs = others | {session.id: session.output for session in call.sessions.all}
     if source not in outputs:
         hint = did_you_mean(source or "", outputs) or f" There are: {', '.join(outputs) or 'none'}."
-        raise UserError(f"No output named {source!r}.{hint}")
+        raise BadInput(f"No output named {source!r}.{hint}")
     return source, outputs[source]
-
-
-def _grep(pattern: str, lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    # Not `re`, which cannot be stopped: one bad pattern would hang the host for every client.
-    import regex
-
-    deadline = time.monotonic() + GREP_SECONDS
-    try:
-        search = regex.compile(pattern).search
-        return [
-            (number, text)
-            for number, text in lines
-            if search(text, timeout=max(0.001, deadline - time.monotonic()), concurrent=True)
-        ]
-    except regex.error as error:
-        raise UserError(f"grep is not a regular expression: {error}.") from None
-    except TimeoutError:
-        raise UserError(f"grep took over {GREP_SECONDS:g} s. Use a simpler pattern.") from None

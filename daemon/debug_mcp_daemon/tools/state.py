@@ -2,12 +2,18 @@
 
 from dataclasses import dataclass
 
-from debug_mcp_daemon.debugging.session import Session
-from debug_mcp_daemon.tools.call import Call
-from debug_mcp_daemon.tools.reporting import OUTPUT_LINES, stop_report
-from debug_mcp_daemon.tools.result import Result
-from debug_mcp_daemon.tools.tool import SessionId, tool
+from debug_mcp_daemon.sessions.session import Session
+from debug_mcp_daemon.tools.framework.call import Call
+from debug_mcp_daemon.tools.framework.result import Result
+from debug_mcp_daemon.tools.framework.tool import SessionId, tool
 from debug_mcp_daemon.tools.views.report import Report, output_text
+from debug_mcp_daemon.tools.views.reporting import (
+    OUTPUT_LINES,
+    last_output,
+    stale_source,
+    stop_report,
+    unsaid,
+)
 from debug_mcp_daemon.tools.views.source import shorten
 
 
@@ -50,14 +56,18 @@ class State(Result):
     # Whether the program is still at `last_stop`.
     paused: bool | None = None
     output: list[str] | None = None
+    earlier_output: int | None = None
 
     def text(self) -> str:
         lines = [f"{self.host} host for {', '.join(self.folders)}, mode {self.mode}"]
         lines += [session.text() for session in self.sessions] or ["no sessions"]
         if stop := self.last_stop:
-            when = "is paused" if self.paused else "last stopped, and has since moved on"
+            was_ended = any(s.id == stop.session and s.close_reason for s in self.sessions)
+            since = "ended" if was_ended else "moved on"
+            when = "is paused" if self.paused else f"last stopped, and has since {since}"
+            when = "is in the past" if stop.past and self.paused else when
             lines += [f"{stop.session} {when}{stop.headline()}", *stop.body()]
-        lines += output_text(self.output or [], None)
+        lines += output_text(self.output or [], self.earlier_output)
         return "\n".join(lines + [f"note: {note}" for note in self.notes or ()])
 
     def shrink(self) -> bool:
@@ -68,39 +78,41 @@ class State(Result):
 async def get_state(call: Call, session: SessionId = None) -> State:
     """Sessions, including those the user started, and the last stop in full. Check it first: the
     user may already be paused."""
-    debugger = call.debugger
-    notes = [*call.settings.ignored, *filter(None, [debugger.store.problem])]
+    notes = [*call.settings.ignored, *filter(None, [call.sessions.breakpoints.store.problem])]
     state = State(
-        debugger.backend.kind,
-        [str(folder) for folder in debugger.backend.folders],
+        call.workspace.kind,
+        [str(folder) for folder in call.workspace.folders],
         call.settings.mode,
-        [_session_state(each) for each in debugger.sessions],
+        [_session_state(each) for each in call.sessions.all],
         notes or None,
     )
-    for ended in debugger.sessions:
+    for ended in call.sessions.all:
         if ended.state == "exited":  # so that wait_for_stop waits for the user's next run
-            ended.end_shown.set(call.caller.id, True)
-    if session is None and not debugger.sessions:
+            call.memory.ends.add(ended)
+    if session is None and not call.sessions.all:
         return state
-    chosen = debugger.session(session)
+    chosen = call.session(session)
     if stop := chosen.last_stop:
         state.last_stop, state.paused = stop_report(call, chosen, stop), chosen.state == "paused"
-        chosen.stop_shown.set(call.caller.id, stop)
-    state.output = [shorten(line) for _, line in chosen.output.read(last=OUTPUT_LINES)] or None
+        call.memory.stops[chosen] = stop
+        notes += stale_source(call, chosen, stop) + unsaid(call, chosen, chosen.notes)
+        state.notes = notes or None
+    lines, state.earlier_output = last_output(chosen, OUTPUT_LINES)
+    state.output = lines or None
     return state
 
 
 def _session_state(session: Session) -> SessionState:
-    link = session.link
+    info = session.info
     return SessionState(
         session.id,
-        link.name,
-        link.adapter,
+        info.name,
+        info.adapter,
         session.state,
         session.parent.id if session.parent else None,
-        (link.target is None and session.parent is None) or None,
-        link.pid,
-        link.endpoint,
+        info.started_by == "user" or None,
+        info.pid,
+        info.endpoint,
         session.exit_code,
         session.signal,
         session.close_reason and shorten(session.close_reason),

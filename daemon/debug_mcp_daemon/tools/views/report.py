@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from debug_mcp_daemon.debugging.model import Raised, Value
-from debug_mcp_daemon.tools.result import Result, most_of, plural
+from debug_mcp_daemon.model import Raised, Value
+from debug_mcp_daemon.tools.framework.result import Result, most_of, plural
+from debug_mcp_daemon.tools.views.changes import WatchedChange
 from debug_mcp_daemon.tools.views.source import SourceLine, source_text
 from debug_mcp_daemon.tools.views.stacks import StackEntry, ThreadGroup, stack_text
 from debug_mcp_daemon.tools.views.values import assignment, tree_text
@@ -16,6 +17,7 @@ class Round:
     frame: int
     function: str
     locals: list[Value]
+    more_locals: int | None = None
 
 
 @dataclass
@@ -24,10 +26,14 @@ class Report(Result):
     state: str
     # Why it paused, why it is still running, or who ended it.
     reason: str | None = None
+    # The call's id, if this is a recording's past.
+    past: str | None = None
     breakpoints: list[int] | None = None
     location: StackEntry | None = None
     thread: int | None = None
     thread_name: str | None = None
+    task: str | None = None
+    watched: list[WatchedChange] | None = None
     exception: Raised | None = None
     source: list[SourceLine] | None = None
     stack: list[StackEntry] | None = None
@@ -50,7 +56,8 @@ class Report(Result):
         self.notes = [*(self.notes or ()), note]
 
     def text(self) -> str:
-        return "\n".join([f"{self.session} {self.state}{self.headline()}", *self.body()])
+        state = "in the past" if self.past else self.state
+        return "\n".join([f"{self.session} {state}{self.headline()}", *self.body()])
 
     def headline(self) -> str:
         if self.state == "exited":
@@ -62,19 +69,25 @@ class Report(Result):
         if location := self.location:
             words += f" at {location.place()}" if location.file else ""
             words += f" in {location.function}"
+            words += f" ({self.past})" if self.past else ""
             words += f" (frame #{location.frame})" if location.frame else ""
-        return words + (f", thread {self.thread} {self.thread_name}" if self.thread_name else "")
+        words += f", task {self.task}" if self.task and self.locals is not None else ""
+        is_named = self.thread_name is not None
+        return words + (f", thread {self.thread} {self.thread_name}".rstrip() if is_named else "")
 
     def body(self) -> list[str]:
-        lines = []
+        lines = [change.text() for change in self.watched or ()]
         if error := self.exception:
             lines.append(f"{error.type}: {error.message}".removesuffix(": "))
             lines += [f"  {cause}" for cause in error.causes]
+            lines += [f"test: {error.test}"] if error.test else []
+            lines += [f"request: {error.request}"] if error.request else []
         lines += source_text(self.source or [])
         if self.stack and len(self.stack) > 1:
             lines.append(f"stack: {stack_text(self.stack)}")
         for entry in self.recursion or ():
             arguments = ", ".join(f"{value.name}={value.value}" for value in entry.locals)
+            arguments += f", +{entry.more_locals} more" if entry.more_locals else ""
             lines.append(f"  #{entry.frame} {entry.function}: {arguments}")
         if self.returned:
             lines.append(f"{self.returned.name} returned {self.returned.value}")

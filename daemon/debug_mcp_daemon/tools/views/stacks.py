@@ -1,15 +1,22 @@
 """Stacks, with library frames and repeats folded, and identical threads grouped."""
 
+import re
 from dataclasses import dataclass
 from itertools import groupby
 
-from debug_mcp_daemon.debugging.folding import runs
-from debug_mcp_daemon.debugging.model import Frame, Thread, first_user_frame
-from debug_mcp_daemon.tools.call import Call
-from debug_mcp_daemon.tools.result import plural
+from debug_mcp_daemon.model import Frame, Stop, Thread, first_user_frame
+from debug_mcp_daemon.model.folding import runs
+from debug_mcp_daemon.source import lines_or_none
+from debug_mcp_daemon.tools.framework.call import Call
+from debug_mcp_daemon.tools.framework.result import plural
 from debug_mcp_daemon.tools.views.source import SourceLine, excerpt, source_text
 
 _THREADS_NAMED = 4
+# How runtimes deliver a failure. The frame below these is where it arose.
+_FAILING = re.compile(
+    r"runtime\.|<?(std|core)::(panic|sys|rt\b)|(__rustc::)?rust_|_*(GI_+)?(pthread_kill|raise|abort)"
+    r"|__cxa_|__assert|__gnu_cxx::__verbose|__cxxabiv1|std::terminate|_*(libc_message|malloc_printerr)"
+)
 
 
 @dataclass
@@ -18,7 +25,8 @@ class StackEntry:
     function: str | None = None
     file: str | None = None
     line: int | None = None
-    # In place of a location: `library`, `repeats` (of the `period` frames above) or `more`.
+    # In place of a location: `library`, `repeats` (of the `period` frames above), `more`, or
+    # `unread` for any that lie beyond the last one read.
     folded: str | None = None
     count: int | None = None
     period: int | None = None
@@ -27,6 +35,8 @@ class StackEntry:
         return f"{self.file}:{self.line}" if self.file else ""
 
     def text(self) -> str:
+        if self.folded == "unread":
+            return f"any from #{self.frame} on not read"
         if self.count is None:
             return f"#{self.frame} {self.function} {self.place()}".rstrip()
         span = f"#{self.frame}" + (f"-{self.frame + self.count - 1}" if self.count > 1 else "")
@@ -42,7 +52,10 @@ def entry_for(call: Call, index: int, frame: Frame) -> StackEntry:
     return StackEntry(index, frame.function, call.show(frame.path), frame.line)
 
 
-def fold(call: Call, frames: list[Frame], limit: int, libraries: bool = False) -> list[StackEntry]:
+def fold(
+    call: Call, frames: list[Frame], limit: int, libraries: bool = False, kept: int | None = None
+) -> list[StackEntry]:
+    """The frame `kept` is shown with its place, even in a library."""
     entries = []
     for run in runs(frames):
         end = run.start + run.period
@@ -51,10 +64,12 @@ def fold(call: Call, frames: list[Frame], limit: int, libraries: bool = False) -
             count = run.size - run.period
             entries.append(StackEntry(end, folded="repeats", count=count, period=run.period))
     if not libraries and not _is_foreign(frames):
-        entries = _fold_libraries(entries, frames)
+        entries = _fold_libraries(entries, frames, kept)
     if len(entries) > limit:
         first = entries[limit].frame
         entries[limit:] = [StackEntry(first, folded="more", count=len(frames) - first)]
+    if frames and frames[-1].is_last_read:
+        entries.append(StackEntry(len(frames), folded="unread"))
     return entries
 
 
@@ -62,11 +77,24 @@ def _is_foreign(frames: list[Frame]) -> bool:
     return all(frame.library for frame in frames)
 
 
-def _fold_libraries(entries: list[StackEntry], frames: list[Frame]) -> list[StackEntry]:
-    def is_library(entry: StackEntry) -> bool:
-        return all(frame.library for frame in frames[entry.frame :][: entry.count or 1])
+def telling_frame(stop: Stop) -> int | None:
+    """The frame that a library's failure arose in, or that a stop was aimed at."""
+    if not stop.exception:
+        return stop.focus
+    for index, frame in enumerate(stop.frames[: stop.focus]):
+        if frame.path and not _FAILING.match(frame.function) and lines_or_none(frame.path):
+            return index
+    return None
 
-    folded = []
+
+def _fold_libraries(
+    entries: list[StackEntry], frames: list[Frame], kept: int | None
+) -> list[StackEntry]:
+    def is_library(entry: StackEntry) -> bool:
+        members = frames[entry.frame :][: entry.count or 1]
+        return entry.frame != kept and all(frame.library for frame in members)
+
+    folded, first_own = [], first_user_frame(frames)
     for library, group in groupby(entries, is_library):
         members = list(group)
         if not library:
@@ -74,7 +102,7 @@ def _fold_libraries(entries: list[StackEntry], frames: list[Frame]) -> list[Stac
             continue
         first, last = members[0].frame, members[-1].frame + (members[-1].count or 1) - 1
         # At the top of the stack, the call that the program made says what it is waiting for.
-        called = [StackEntry(last, frames[last].function)] if first == 0 else []
+        called = [StackEntry(last, frames[last].function)] if last + 1 == first_own else []
         if count := last - first + 1 - len(called):
             folded.append(StackEntry(first, folded="library", count=count))
         folded += called
@@ -109,7 +137,7 @@ class ThreadGroup:
 
 
 def group_threads(
-    call: Call, threads: list[Thread], limit: int, libraries: bool = False
+    call: Call, threads: list[Thread], limit: int, libraries: bool = False, stop: Stop | None = None
 ) -> list[ThreadGroup]:
     """Those in the user's code come first."""
     alike: dict[object, list[Thread]] = {}
@@ -118,15 +146,17 @@ def group_threads(
     groups = []
     for members in sorted(alike.values(), key=lambda members: _is_foreign(members[0].frames)):
         frames = members[0].frames
+        kept = telling_frame(stop) if stop and stop.frames is frames else None
         group = ThreadGroup(
             [thread.id for thread in members],
             [thread.name for thread in members[:_THREADS_NAMED]],
-            fold(call, frames, limit, libraries),
+            fold(call, frames, limit, libraries, kept),
             waiting=members[0].waiting,
         )
         if len(threads) > 1 and len(frames) > 1 and not libraries and _is_foreign(frames):
             rest = StackEntry(1, folded="library", count=len(frames) - 1)
             group.stack = [StackEntry(0, frames[0].function), rest]
+            group.stack += [StackEntry(len(frames), folded="unread")] * frames[-1].is_last_read
         elif frames:
             frame = frames[first_user_frame(frames)]
             group.source = next(iter(excerpt(call.lines(frame.path), [frame.line], 0)), None)

@@ -3,10 +3,10 @@
 from collections import Counter, deque
 from dataclasses import dataclass
 
-from debug_mcp_daemon.debugging.model import Value
-from debug_mcp_daemon.debugging.output import Output
-from debug_mcp_daemon.debugging.tracing import Step
-from debug_mcp_daemon.tools.result import Result, most_of, plural
+from debug_mcp_daemon.model import Value
+from debug_mcp_daemon.sessions.output import Output
+from debug_mcp_daemon.sessions.step_tracer import Step
+from debug_mcp_daemon.tools.framework.result import Result, most_of, plural
 from debug_mcp_daemon.tools.views.report import Report
 from debug_mcp_daemon.tools.views.source import shorten
 
@@ -35,6 +35,8 @@ class Trace(Result):
     # Why the record stops short, if it does.
     cut_short: str | None
     report: Report
+    # How many of the first rows the record no longer has.
+    dropped_rows: int | None = None
 
     def text(self) -> str:
         hits = "" if self.columns is None else f": {plural(self.total_rows, 'hit')}"
@@ -47,7 +49,8 @@ class Trace(Result):
             lines += [row.text] if row.text else []
             expected = row.number + 1
         if len(self.rows) < self.total_rows:
-            lines.append("read_output source=trace has every row")
+            kept = f" from since={self.dropped_rows} on (buffer_lines)" if self.dropped_rows else ""
+            lines.append(f"read_output source=trace has every row{kept}")
         return "\n".join([*lines, *filter(None, [self.cut_short]), self.report.text()])
 
     def shrink(self) -> bool:
@@ -62,7 +65,8 @@ def step_text(step: Step, function: str, source: tuple[str, ...]) -> str:
     indent = "  " * min(step.depth, _MAX_INDENT)
     raised = shorten(f"raised {step.raised.type}: {step.raised.message}") if step.raised else ""
     if step.arguments is not None:
-        return f"{indent}{function}({', '.join(_pair(value, '=') for value in step.arguments)})"
+        arguments = ", ".join(_pair(value, "=") for value in step.arguments)
+        return f"{indent}{step.closure or function}({arguments})"
     if step.line is None:
         value = f" {step.returned.value}" if step.returned else ""
         return indent + (raised or f"returned{value}")
@@ -78,7 +82,7 @@ def _pair(value: Value, sign: str) -> str:
 
 def fold_steps(steps: list[Step], texts: list[str]) -> list[Row]:
     """Each line's first and last rounds. A branch that is seldom taken is therefore always kept."""
-    kinds = [(step.line, step.ended, step.raised and step.raised.type) for step in steps]
+    kinds = [(it.line, it.ended, it.closure, it.raised and it.raised.type) for it in steps]
     totals = Counter(kinds)
     seen: Counter[object] = Counter()
     rows = []

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
-from debug_mcp_daemon.debugging.model import Value
+from debug_mcp_daemon.model import Value
+
+MAX_TYPE_CHARS = 60
 
 
 def flat(values: list[Value]) -> list[Value]:
@@ -15,7 +17,10 @@ def type_text(value: Value) -> str:
     is_cut = "..." in value.value or value.children or value.more
     length = f"[{value.length}]" if is_cut and value.length is not None else ""
     # A C array's type has its length already.
-    return (value.type or "").removesuffix(length) + length
+    kind = (value.type or "").removesuffix(length)
+    if length and kind.endswith(("*", "&")):
+        length = f" ({value.length} long)"  # or it would read as an array of pointers
+    return (kind if len(kind) <= MAX_TYPE_CHARS else f"{kind[:MAX_TYPE_CHARS]}...") + length
 
 
 def declaration(value: Value) -> str:

@@ -5,13 +5,13 @@ from functools import partial
 
 import anyio
 
-from debug_mcp_daemon.debugging.jobs import Job
-from debug_mcp_daemon.debugging.prompts import until_prompt
+from debug_mcp_daemon.project.jobs import Job
 from debug_mcp_daemon.racing import first_of
-from debug_mcp_daemon.tools.call import Call
-from debug_mcp_daemon.tools.reporting import OUTPUT_LINE_CHARS
-from debug_mcp_daemon.tools.result import Result, most_of
+from debug_mcp_daemon.sessions.input_detection import until_prompt
+from debug_mcp_daemon.tools.framework.call import Call
+from debug_mcp_daemon.tools.framework.result import Result, most_of
 from debug_mcp_daemon.tools.views.report import output_text
+from debug_mcp_daemon.tools.views.reporting import OUTPUT_LINE_CHARS
 from debug_mcp_daemon.tools.views.source import shorten
 
 OUTPUT_LINES = 30
@@ -49,19 +49,21 @@ async def await_job(
     seconds: float,
     until_output: str | None = None,
     silence: float | None = None,
+    fresh: bool = False,
 ) -> JobReport:
     """Wait until it exits, is ready, prompts, prints `until_output` or falls silent."""
     wants_more = until_output or (silence and job.state == "ready")
+    start = max((job.first_line, ""), call.memory.seen_to(job.output) if fresh else (0, ""))
 
     async def changed() -> str | None:
         await (job.exited if wants_more else job.settled).wait()
         return None
 
     async def printed() -> str | None:
-        await job.output.until_written(until_output or "", job.first_line)
+        await job.output.until_written(until_output or "", start)
         return None
 
-    prompted = partial(until_prompt, job.output, call.caller.id, silence)
+    prompted = partial(until_prompt, job.output, call.memory.position(job.output), silence)
     reason = (
         f"not done within {seconds:g} s (wait_for_stop session={job.name!r})" if seconds else None
     )
@@ -74,7 +76,7 @@ async def await_job(
 
 
 def job_report(call: Call, job: Job) -> JobReport:
-    lines, earlier = job.output.unseen(call.caller.id, OUTPUT_LINES)
+    lines, earlier = call.memory.unseen(job.output, OUTPUT_LINES)
     first = job.output.end + bool(job.output.read(job.output.end)) - len(lines)
     # In a terminal, what came before the command and the mark of its end are not its output.
     earlier = max(0, min(earlier, first - job.first_line))

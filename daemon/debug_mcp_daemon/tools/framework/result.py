@@ -3,12 +3,14 @@
 import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields, is_dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 REPLY_CHARS = 8000
 
 
 class Result(ABC):
+    usual_chars: ClassVar[int] = REPLY_CHARS
+
     @abstractmethod
     def text(self) -> str: ...
 
@@ -56,8 +58,7 @@ def render(result: Result, format: str, limit: int = REPLY_CHARS) -> str:
     while len(reply) > limit:
         kept = kept * 9 // 10
         reply = form(Excerpt(whole[:kept], len(whole) - kept))
-    # A file name that is not UTF-8 reaches us with surrogates, which no client can be sent.
-    return reply.encode(errors="replace").decode()
+    return reply
 
 
 def most_of(count: int) -> int:

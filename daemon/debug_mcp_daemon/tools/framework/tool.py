@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import Annotated
 
 from debug_mcp_daemon import Json
-from debug_mcp_daemon.tools.arguments import Between, Parameter, parameters_of
-from debug_mcp_daemon.tools.result import Result
-from debug_mcp_daemon.workspace.settings import Mode
+from debug_mcp_daemon.project.settings import Mode
+from debug_mcp_daemon.tools.framework.arguments import Between, Parameter, parameters_of
+from debug_mcp_daemon.tools.framework.result import Result
 
 Function = Callable[..., Awaitable[Result]]
 
-SessionId = Annotated[str | None, "Default: the one that stopped last"]
+SessionId = Annotated[str | None, "Default: yours that stopped last"]
 Timeout = Annotated[float | None, "Seconds to wait, 0-50; default 20", Between(0, 50)]
 ThreadId = Annotated[int | None, "Id from get_stack; default: the stopped one"]
 FrameNumber = Annotated[int | None, "Number from the stack; 0 is the top", Between(0, 1_000_000)]

@@ -9,9 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
+from debug_mcp_common.errors import (
+    BadInput,
+    did_you_mean,
+)
 from debug_mcp_daemon import Json
-from debug_mcp_registry.errors import UserError, did_you_mean
 
+MAX_COMMAND_CHARS = 32_000
 _SCHEMA_TYPES: dict[Any, str] = {
     str: "string",
     int: "integer",
@@ -45,9 +49,9 @@ class Parameter:
             checked = _convert(value, self.type)
         except ValueError:
             shown = json.dumps(value)[:80]
-            raise UserError(f"{self.name} must be {_wording(self.type)}, not {shown}.") from None
+            raise BadInput(f"{self.name} must be {_wording(self.type)}, not {shown}.") from None
         if self.bounds and not self.bounds.low <= checked <= self.bounds.high:
-            raise UserError(
+            raise BadInput(
                 f"{self.name} must be from {self.bounds.low} to {self.bounds.high}, not {checked}."
             )
         return checked
@@ -67,28 +71,41 @@ def parameters_of(function: Callable[..., object]) -> dict[str, Parameter]:
     return parameters
 
 
-def check_arguments(tool: str, parameters: dict[str, Parameter], given: Json) -> Json:
-    for name in given:
+def check_arguments(tool: str, parameters: dict[str, Parameter], sent: Json) -> Json:
+    for name in sent:
         if name not in parameters:
             hint = (
                 did_you_mean(name, parameters) or f" It takes: {', '.join(parameters) or 'none'}."
             )
-            raise UserError(f"{tool} has no argument {name!r}.{hint}")
+            raise BadInput(f"{tool} has no argument {name!r}.{hint}")
     # Some models send null for what they leave out.
     checked = {
-        key: parameters[key].check(value) for key, value in given.items() if value is not None
+        key: parameters[key].check(value) for key, value in sent.items() if value is not None
     }
     for name, parameter in parameters.items():
         if parameter.required and name not in checked:
-            raise UserError(f"{tool} needs {name}.")
+            raise BadInput(f"{tool} needs {name}.")
     return checked
 
 
 def exactly_one(**choices: object) -> None:
-    given = [name for name, value in choices.items() if value is not None]
-    if len(given) != 1:
-        found = f", not {' and '.join(given)}" if given else ""
-        raise UserError(f"Give exactly one of {', '.join(choices)}{found}.")
+    named = given(**choices)
+    if len(named) != 1:
+        found = f", not {' and '.join(named)}" if named else ""
+        raise BadInput(f"Give exactly one of {', '.join(choices)}{found}.")
+
+
+def check_command(command: str | None, args: object = None) -> None:
+    if command is None:
+        return
+    if not command.strip() or "\0" in command or len(command) > MAX_COMMAND_CHARS:
+        raise BadInput(f"command must be 1 to {MAX_COMMAND_CHARS} characters, none of them NUL.")
+    if args:
+        raise BadInput("A command's arguments go in its line, and not in args.")
+
+
+def given(**values: object) -> Json:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _not_none(hint: Any) -> Any:
