@@ -67,7 +67,7 @@ def opencode(url):
 
 @pytest.mark.parametrize("scope", ["user", "project"])
 @pytest.mark.parametrize("client", [claude, codex, opencode])
-def test_the_model_sees_the_locals_and_the_skill(sandbox, client, scope):
+def test_the_model_sees_the_locals_the_skill_and_the_subagent(sandbox, client, scope):
     program = tools.require("clients", f"bin/{client.__name__}")
     sandbox.env["PATH"] = os.pathsep.join([str(program.parent), str(SCRIPTS), "/usr/bin", "/bin"])
     sandbox.write("app.py", APP)
@@ -95,6 +95,7 @@ def test_the_model_sees_the_locals_and_the_skill(sandbox, client, scope):
     assert "subtotal: int = 4600" in report
     assert "tax: int = 460" in report
     assert LISTED_SKILL.search(json.dumps(model.requests))
+    assert ("reports it in a few lines" in json.dumps(model.requests)) == (client is not codex)
     if client is codex:  # it will not wait for a host, so install must have recorded all it asks
         assert set(sandbox.state.glob("recordings/*")) == recordings
 

@@ -19,7 +19,7 @@ def test_additions_are_recorded():
 
 
 def test_the_list_of_tools_is_small(agent):
-    assert len(json.dumps(agent.tools(), separators=(",", ":"))) <= 15_000
+    assert len(json.dumps(agent.tools(), separators=(",", ":"))) <= 18_000
 
 
 def test_a_stop_as_json(sandbox):

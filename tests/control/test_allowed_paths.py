@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from debug_mcp_daemon.debugging.limits import Limits
+from debug_mcp_daemon.safety.allowed_paths import AllowedPaths
 
 REFUSED = "is outside allowed_paths"
 
@@ -121,12 +121,12 @@ def test_a_workspace_narrows_the_users_list_and_cannot_widen_it(sandbox, limited
 )
 def test_globs(tmp_path, glob, allowed, refused):
     root = tmp_path.resolve() / "[a] project*"
-    limits = Limits([[glob]], [root])
+    limits = AllowedPaths([[glob]], [root])
     assert limits.allows(root / allowed)
     assert not limits.allows(root / refused)
 
 
 def test_only_an_absolute_glob_follows_a_link(sandbox):
     root = sandbox.workspace
-    assert not Limits([["src/door/**"]], [root]).allows(root / "vault/hidden.py")
-    assert Limits([[f"{root}/src/door/**"]], [root]).allows(root / "vault/hidden.py")
+    assert not AllowedPaths([["src/door/**"]], [root]).allows(root / "vault/hidden.py")
+    assert AllowedPaths([[f"{root}/src/door/**"]], [root]).allows(root / "vault/hidden.py")

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from debug_mcp_daemon.tools.table import TOOLS
-from debug_mcp_daemon.workspace.settings import MODES
+from debug_mcp_daemon.project.settings import MODES
+from debug_mcp_daemon.serving.tool_table import TOOLS
 from support.agent import ERAS, PATIENCE
 from support.tools import CHECKOUT
 

@@ -4,14 +4,14 @@ from fnmatch import fnmatch
 
 import pytest
 
-from debug_mcp_daemon.tools.table import TOOLS
-from debug_mcp_daemon.workspace.settings import MODES
+from debug_mcp_daemon.project.settings import MODES
+from debug_mcp_daemon.serving.tool_table import TOOLS
 from support.tools import CHECKOUT
 
 # Every other tool, a new one included, must need full mode.
 READ_ONLY = {
     *("get_state", "list_configurations", "list_breakpoints", "find_code", "wait_for_stop"),
-    *("get_stack", "get_variables", "read_output"),
+    *("get_stack", "get_variables", "read_output", "get_calls"),
 }
 ASSISTED = {"set_breakpoint", "remove_breakpoints", "evaluate", "stop_debugging", "stop_task"}
 ALLOWED = {"read-only": READ_ONLY, "assisted": READ_ONLY | ASSISTED, "full": set(TOOLS)}

@@ -5,11 +5,11 @@ from dataclasses import fields
 import pytest
 import tomlkit
 
-from debug_mcp_daemon.workspace.settings import KEYS, MODES, Settings, SettingsSource
+from debug_mcp_daemon.project.settings import KEYS, MODES, Settings, SettingsSource
 from support.tools import CHECKOUT
 
 LIMITS = [
-    *("buffer_lines", "max_request_mb", "max_clients"),
+    *("buffer_lines", "recording_mb", "max_request_mb", "max_clients"),
     *("idle_exit_minutes", "abandoned_session_minutes", "http_idle_minutes"),
 ]
 
@@ -29,6 +29,7 @@ def generated(chance):
         "mode": chance.choice(MODES),
         "allowed_paths": chance.sample(["src", "**", "/"], chance.randrange(3)),
         "redact_secrets": chance.random() < 0.5,
+        "log_dap": chance.random() < 0.5,
         "wait_timeout": chance.randrange(50),
         **{key: chance.randrange(10, 200) for key in LIMITS},
         "trusted_workspaces": ["/"],

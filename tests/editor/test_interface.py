@@ -1,14 +1,14 @@
 """The status bar and its menu, the editor's own chat, and what a fault looks like."""
 
 import http.client
-import json
+import re
 import sys
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
-from support.sandbox import COMMAND, wait_until
+from support.sandbox import COMMAND, is_running, wait_until
 
 
 def choose(window, *labels):
@@ -41,12 +41,23 @@ def test_the_status_bar_counts_agents_and_its_menu_stops_and_starts(window):
         expect(window.status).to_have_text("debug-mcp: 1 agent")
     expect(window.status).to_have_text("debug-mcp: ready")
 
-    choose(window, "Stop")
-    expect(window.status).to_have_text("debug-mcp: stopped")
+    settings = window.editor.sandbox.state / "config.toml"
+    before = settings.read_text()
+    with closing(window.agent()) as agent:
+        agent.call("get_state")
+        choose(window, "Stop")
+        expect(window.status).to_have_text("debug-mcp: stopped")
+        assert wait_until(lambda: not is_running(window.entry["pid"]))
+        choose(window, "Switch Mode", "assisted")
+        assert wait_until(lambda: "assisted" in settings.read_text())
+        state = agent.call("get_state")
+    settings.write_text(before)
+    assert state.startswith("headless host") and "mode assisted" in state
+    assert state.endswith("the user stopped this window's host.")
     with window.new_host():
         choose(window, "Start")
     choose(window, "Show Log")
-    expect(window.page.locator(".output-view")).to_contain_text("(window)")
+    expect(window.page.locator(".output-view")).to_contain_text(re.compile(r"\[info\]\sVersion"))
 
 
 def test_the_mode_switch_binds_agents_and_keeps_the_rest_of_the_settings(window, agent):
@@ -79,15 +90,8 @@ def test_the_editors_mcp_client_lists_and_calls_our_tools(window, agent):
         return {name.removeprefix("mcp_debug-mcp_") for name in names}
 
     assert wait_until(lambda: ours <= listed()), listed()
-    assert invoke(window, "mcp_debug-mcp_get_state").startswith("window host")
+    assert window.invoke("mcp_debug-mcp_get_state").startswith("window host")
     window.command("workbench.mcp.stopServer", "*")
-
-
-def invoke(window, tool, **arguments):
-    return window.api(f"""
-        const result = await vscode.lm.invokeTool("{tool}", {{ input: {json.dumps(arguments)} }});
-        return result.content[0].value;
-    """)
 
 
 def test_language_model_tools_are_the_same_tools_and_ask_before_they_act(window, agent):
@@ -98,7 +102,7 @@ def test_language_model_tools_are_the_same_tools_and_ask_before_they_act(window,
         )
         ours = {f"debugMcp_{tool['name']}": tool["inputSchema"] for tool in agent.tools()}
         assert ours.items() <= dict(listed).items()
-        assert invoke(window, "debugMcp_get_state").startswith("window host")
+        assert window.invoke("debugMcp_get_state").startswith("window host")
 
         window.api("""
             vscode.lm.invokeTool("debugMcp_set_breakpoint", { input: { file: "cart.py", line: 5 } })

@@ -32,6 +32,12 @@ def test_a_background_task_is_ready_takes_input_and_stops(window, agent):
     assert "task serve exited: stopped" in agent.call("stop_task", name="serve")
     assert wait_until(lambda: not window.api("return vscode.tasks.taskExecutions.length"))
 
+    # The person ends it, which is no success.
+    assert "task serve ready" in agent.call("run_task", name="serve")
+    window.api("vscode.tasks.taskExecutions[0].terminate()")
+    ended = agent.call("wait_for_stop", session="serve", until_output="never printed")
+    assert "the editor gave no exit code" in ended
+
 
 def test_twenty_fast_commands_are_each_read_whole(window):
     with closing(window.agent("json")) as agent:

@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from debug_mcp_daemon.backends.editor.handover import Handover
-from debug_mcp_daemon.debugging.store import BreakpointStore
+from debug_mcp_daemon.breakpoints.store import BreakpointStore
+from debug_mcp_daemon.editor.breakpoint_migration import BreakpointMigration
 from debug_mcp_registry.paths import workspace_state_dir
 from support.sandbox import SCRIPTS
 from support.tools import CHECKOUT
@@ -54,7 +54,8 @@ def test_each_editor_found_is_served_although_another_fails(sandbox):
     programs.mkdir()
     for name, body in {
         "code": "echo disk full >&2; exit 3",
-        "cursor": 'echo "$1" >> asked',
+        "cursor": "echo debug-mcp.debug-mcp",
+        "devin-desktop": "",
     }.items():
         (programs / name).write_text(f"#!/bin/sh\n{body}\n")
         (programs / name).chmod(0o755)
@@ -62,10 +63,12 @@ def test_each_editor_found_is_served_although_another_fails(sandbox):
     done = sandbox.run("extension", "install", env={"PATH": programs})
     assert done.returncode == 1
     assert "Visual Studio Code: --install-extension failed with code 3. disk full" in done.stderr
-    assert "Cursor: installed" in done.stdout
-    removed = sandbox.run("extension", "uninstall", "--editor", str(programs / "cursor"))
-    assert "it was not installed" in removed.stdout
-    assert (sandbox.workspace / "asked").read_text() == "--install-extension\n--list-extensions\n"
+    # An exit code of 0 is no proof.
+    assert done.stdout == "Cursor: installed. Reload the windows that are open.\n"
+    assert "Devin: --install-extension succeeded, but --list-extensions does not" in done.stderr
+    removed = sandbox.run("extension", "uninstall", env={"PATH": programs})
+    assert removed.stdout == "Devin: it was not installed.\n"
+    assert "Cursor: --uninstall-extension succeeded, but" in removed.stderr
 
 
 @no_real_editor
@@ -86,7 +89,7 @@ def test_a_windows_record_of_version_1_is_read_whole(sandbox, monkeypatch):
     state = workspace_state_dir(sandbox.workspace)
     state.mkdir(parents=True, exist_ok=True)
     record = state / "window-breakpoints.json"
-    handover = Handover(sandbox.workspace, BreakpointStore(state / "breakpoints.json"))
+    handover = BreakpointMigration(sandbox.workspace, BreakpointStore(state / "breakpoints.json"))
 
     record.write_text(RECORD_1)
     marks = sorted((mark.to_json() for mark in handover.read_record()), key=len, reverse=True)

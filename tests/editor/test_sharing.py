@@ -20,7 +20,7 @@ def test_the_person_presses_f5_and_the_agent_joins_in(window, agent, configurati
 
     window.press_f5(configuration)
     window.expect_glyph("debug-stackframe", 5)
-    agent.call("wait_for_stop")
+    first = agent.call("wait_for_stop")
     state = agent.call("get_state")
     assert state.startswith("window host")
     assert len(re.findall(r"(?m)^s\d+ (?:paused|running):", state)) == 1, state
@@ -52,7 +52,7 @@ def test_the_person_presses_f5_and_the_agent_joins_in(window, agent, configurati
 
     ended = agent.call("continue_execution")
     assert " exited" in ended
-    assert "ada owes 7" in ended
+    assert "ada owes 7" in ended and "not here" not in first
     assert "has since moved on: breakpoint" in agent.call("get_state")
 
 

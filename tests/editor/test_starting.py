@@ -1,6 +1,7 @@
 """Sessions that an agent starts, in the editor's debuggers and in ours."""
 
 import re
+import venv
 from contextlib import closing
 
 import pytest
@@ -146,3 +147,16 @@ def test_a_failing_node_test_stops_at_its_assertion(window, agent):
     window.editor.sandbox.write("sums.test.js", source)
     stop = agent.call("start_debugging", test="sums.test.js")
     assert "paused: exception" in stop and "7 == 8" in stop
+
+
+def test_the_interpreter_chosen_in_the_window_runs_a_test(window, agent, tmp_path):
+    venv.create(tmp_path / "chosen", symlinks=True)
+    window.editor.sandbox.write("check.txt", ">>> 1 + 1\n3\n")
+    window.api(f"""
+        globalThis.choice = vscode.commands.registerCommand("python.interpreterPath",
+            ({{ workspaceFolder }}) => workspaceFolder && "{tmp_path}/chosen/bin/python");
+    """)
+    stop = agent.call("start_debugging", test="check.txt")
+    window.api("choice.dispose()")
+    assert "chosen/bin/python (the editor's)" in stop and "Got: 2" in stop
+    assert "Got: 2" in agent.call("start_debugging", command="python -m doctest check.txt")

@@ -44,6 +44,14 @@ def test_a_call_made_during_a_reload_is_answered_by_the_window(window):
     with closing(window.agent("json")) as agent:
         agent.call("set_breakpoint", file="cart.py", line=5, condition="prices")
         breakpoints = agent.call("list_breakpoints")
+        # In one of the editor's debuggers and in one of ours, whose ends are not the user's doing.
+        window.editor.sandbox.write("idle.js", "setInterval(() => {}, 1000);")
+        window.editor.sandbox.write("idle.py", "import time\ntime.sleep(600)")
+        waits = []
+        for start in ({"program": "idle.js"}, {"program": "idle.py", "stdin": ""}):
+            session = agent.call("start_debugging", **start, timeout=0)["session"]
+            waits.append(agent.start("wait_for_stop", session=session))
+        assert wait_until(lambda: {"debug-mcp", "pwa-node"} <= set(window.session_types()))
         for _ in range(MOST_RELOADS):
             old = window.entry
             with window.new_host():
@@ -57,6 +65,8 @@ def test_a_call_made_during_a_reload_is_answered_by_the_window(window):
         else:
             pytest.skip(f"this machine is too busy to reload a window in {RELOAD_SECONDS:g} s")
 
+        for wait in waits:
+            assert "closed or reloaded" in str(wait.outcome()[0])
         assert during.result()["host"] == "window"
         assert window.entry["window"] == old["window"]
         assert agent.call("list_breakpoints") == breakpoints
@@ -105,20 +115,16 @@ def test_a_second_window_from_its_opening_to_its_closing(window):
     claude.write_text(json.dumps({"mcpServers": {"debug-mcp": moved}}))
     cursor.parent.mkdir()
 
-    # A headless host is at work when the window opens, and keeps its agent until it is done.
+    # An idle headless host hands over its agent and its breakpoints.
     agent = sandbox.agent("json", cwd=bakery)
     agent.call("set_breakpoint", file="cart.py", line=5)
-    agent.call("set_breakpoint", file="cart.py", line=6)
-    assert agent.call("start_debugging", program="cart.py")["state"] == "paused"
-    second = editor.open(bakery, workspace_file)
-    assert wait_until(lambda: second.breakpoints() == ["cart.py:5", "cart.py:6"])
-    assert agent.call("get_state")["host"] == "headless"
-    agent.call("remove_breakpoints", ids=[2])
     agent.call("set_breakpoint", file="cart.py", line=8)
+    assert agent.call("start_debugging", program="cart.py")["session"] == "s1"
     agent.call("stop_debugging")
-    assert wait_until(lambda: agent.call("get_state")["host"] == "window")
-    assert wait_until(lambda: places(agent) == ["cart.py:5", "cart.py:8"]), places(agent)
+    second = editor.open(bakery, workspace_file)
     assert wait_until(lambda: second.breakpoints() == ["cart.py:5", "cart.py:8"])
+    assert agent.call("get_state")["host"] == "window"
+    assert places(agent) == ["cart.py:5", "cart.py:8"]
 
     # It mended one client's entry as it started, and offers to register another.
     second.notice("Let Cursor use").get_by_role("button", name="Register").click()
@@ -144,7 +150,7 @@ def test_a_second_window_from_its_opening_to_its_closing(window):
             folder="annex",
             breakpoints=["cart.py:12"],
         )
-        assert stop["location"]["line"] == 12
+        assert (stop["session"], stop["location"]["line"]) == ("s2", 12)
         assert str(annex) in neighbour.call("evaluate", expression="__file__")["result"]["value"]
         neighbour.call("stop_debugging")
 
@@ -155,7 +161,7 @@ def test_a_second_window_from_its_opening_to_its_closing(window):
     second.close()
     assert wait_until(lambda: not is_running(second.entry["pid"]))
     state = agent.call("get_state")
-    assert state["host"] == "headless" and "window closed" in state["notice"]
+    assert state["host"] == "headless" and "window closed or reloaded" in state["notice"]
     assert places(agent) == ["cart.js:5", "cart.py:5", "cart.py:8"]
     agent.close()
 
@@ -180,6 +186,8 @@ def test_an_untrusted_workspace_starts_nothing_until_it_is_trusted(window):
             expect(stranger.dialog).to_contain_text("Do you trust the authors")
             assert not stranger.status.count()
             assert not [entry for entry in editor.entries() if str(folder) in entry["folders"]]
+            # With its parent, or the shared window beside it would lose its own trust.
+            stranger.dialog.get_by_role("checkbox").click()
             with stranger.new_host():
                 stranger.dialog.get_by_role("button", name="Yes, I trust").click()
     finally:

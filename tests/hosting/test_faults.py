@@ -137,7 +137,7 @@ class FaultRun:
         assert "internal error" not in text.lower(), text
         if not is_error and confirm:
             confirm()
-        kind = "host restarted" if "host restarted" in text else "tool error" if is_error else "ok"
+        kind = "host lost" if "Lost the host" in text else "tool error" if is_error else "ok"
         self.tally[f"answered: {kind}"] += 1
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from debug_mcp.commands.call import parse_value
-from debug_mcp_registry import wire
+from debug_mcp_common import wire
 from debug_mcp_registry.addresses import address_of
 from debug_mcp_registry.entries import HostEntry, read_entries, registry_file
 from debug_mcp_registry.paths import make_private_dir, run_dir

@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from debug_mcp_bridge.client import ENVELOPE
-from debug_mcp_registry.link import Link
-from debug_mcp_registry.wire import encode
+from debug_mcp_common.wire import encode
+from debug_mcp_registry.host_connection import HostConnection
 from hosting.scenes import configure, only_host, pause_app, posix_only
 from support.agent import PATIENCE
 
@@ -30,7 +30,9 @@ def host(shared_sandbox, bystander):
 
 def connect(host):
     hello = {"purpose": "serve", "client": "raw", "env": {}, "format": "text"}
-    return closing(Link.greet(host["address"], {**hello, "directory": host["folders"][0]}))
+    return closing(
+        HostConnection.greet(host["address"], {**hello, "directory": host["folders"][0]})
+    )
 
 
 def request(request_id, method):
@@ -52,7 +54,7 @@ def test_a_client_that_stops_reading_is_held_back(host, bystander):
 
 def test_garbage_on_the_socket_is_refused(host):
     noise = random.Random(1).randbytes(100_000).replace(b"\n", b"")
-    with closing(Link(host["address"])) as link:
+    with closing(HostConnection(host["address"])) as link:
         link.send(noise + b"\n")
         assert "debug-mcp bridge" in json.loads(link.read_line())["refused"]
     with connect(host) as link:
@@ -121,3 +123,17 @@ def test_a_gigabyte_of_output_leaves_the_host_small_and_responsive(sandbox, agen
     assert "the end" in agent.call("read_output", tail=1)
     print(f"peak memory: {peak / 1e6:.0f} MB")
     assert 0 < peak < 200_000_000
+
+
+def test_old_sessions_and_their_output_are_let_go(sandbox):
+    sandbox.write("loud.py", "for n in range(4000):\n    print(str(n) * 250)\npass\n")
+    agent = sandbox.agent()
+
+    def memory_after(sessions):
+        for _ in range(sessions):
+            agent.call("start_debugging", program="loud.py", breakpoints=["loud.py:3"])
+            agent.call("stop_debugging")
+        return psutil.Process(only_host(sandbox)["pid"]).memory_info().rss
+
+    when_full = memory_after(11)
+    assert memory_after(8) - when_full < 12_000_000

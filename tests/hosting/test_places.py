@@ -4,8 +4,8 @@ import os
 
 import pytest
 
+from debug_mcp_common.errors import UserError
 from debug_mcp_registry.entries import window_entry
-from debug_mcp_registry.errors import UserError
 from debug_mcp_registry.finder import preferred_window
 from debug_mcp_registry.places import locate
 

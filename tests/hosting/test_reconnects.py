@@ -28,7 +28,7 @@ def test_a_client_carries_on_after_a_reload_and_after_a_crash(sandbox, era):
     [debuggee] = [session["pid"] for session in only_host(sandbox)["sessions"]]
     kill(only_host(sandbox)["pid"])
 
-    assert "host restarted during evaluate" in acting.error()
+    assert "Lost the host during evaluate" in acting.error()
     assert "not safe to repeat" in acting.error()
     assert "it is safe to repeat" in reading.error()
     assert acting.response.result()["result"].get("resultType") == (
@@ -96,7 +96,7 @@ def test_a_host_that_keeps_dying_is_started_three_times(sandbox):
     starts = sandbox.directory / "starts"
     env = on_start(sandbox, f"open({str(starts)!r}, 'a').write('x'); os._exit(1)")
     error = sandbox.agent("json", env=env, open=False).fails("get_state")
-    assert "died 3 times" in json.loads(error)["error"]
+    assert "started 3 times, and never answered" in json.loads(error)["error"]
     assert starts.read_text() == "xxx"
 
 

@@ -7,8 +7,8 @@ import anyio
 import psutil
 import pytest
 
+from debug_mcp_common.errors import UserError
 from debug_mcp_daemon.processes.supervisor import Supervisor
-from debug_mcp_registry.errors import UserError
 from debug_mcp_registry.paths import make_private_dir, run_dir
 from support.sandbox import is_running
 
@@ -82,3 +82,24 @@ def test_a_recorded_pid_is_ended_only_if_it_is_the_same_process(spawn, pid_was_r
         assert is_running(process.pid) == pid_was_reused
         assert not record.exists()
         process.kill()
+
+
+def test_the_lock_of_a_host_that_died_before_its_record_is_removed(spawn):
+    lock = make_private_dir(run_dir() / "processes") / "0123.lock"
+    lock.touch()
+    anyio.run(Supervisor().end_orphans)
+    assert not lock.exists()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sessions and groups are POSIX's")
+async def test_a_daemon_whose_mark_is_hidden_as_on_macos_is_ended_once_seen(sandbox, monkeypatch):
+    monkeypatch.setenv("DEBUG_MCP_HOME", str(sandbox.state))
+    script = PARENT.format(child=STUBBORN, options="start_new_session=True, env={}", linger=600)
+    supervisor, argv = Supervisor(), [sys.executable, "-c", script]
+    async with supervisor.spawn(argv, cwd=sandbox.workspace, env=sandbox.env) as process:
+        daemon = int(await process.stdout.receive())
+        supervisor.note_members()
+        process.kill()
+        await process.wait()
+        assert is_running(daemon)
+    assert not is_running(daemon)

@@ -12,6 +12,7 @@ import pytest
 from hosting.scenes import APP
 from support import tools
 from support.agent import PATIENCE, Agent
+from support.sandbox import wait_until
 
 PACKAGES = ["bridge", "cli", "daemon", "installers", "registry"]
 
@@ -77,4 +78,13 @@ def test_windows_python_debugs_through_a_named_pipe_and_reconnects(sandbox, wine
 
         assert "app.py:5" in agent.call("start_debugging", program="app.py", timeout=50)
         assert only_host()["started"] > host["started"]
+
+        sandbox.write(
+            "naps.py", "import time\nprint('dozing')\nwhile True:\n    time.sleep(0.05)\n"
+        )
+        agent.call("stop_debugging")
+        agent.call("start_debugging", program="naps.py", timeout=0)
+        assert wait_until(lambda: "dozing" in agent.call("read_output", since=0))
+        agent.call("send_input", interrupt=True)
+        assert wait_until(lambda: "KeyboardInterrupt" in agent.call("get_state"))
         assert b"Stopped" in run("-m", "debug_mcp", "stop").stdout

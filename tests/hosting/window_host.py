@@ -1,4 +1,4 @@
-"""The serving layer under a window's identity, with the headless backend in place of an editor."""
+"""The serving layer under a window's identity, but with no editor."""
 
 import sys
 import time
@@ -6,18 +6,14 @@ from pathlib import Path
 
 import anyio
 
-from debug_mcp_daemon.backends.headless.backend import HeadlessBackend
-from debug_mcp_daemon.processes.supervisor import Supervisor
-from debug_mcp_daemon.serving.claim import Claim
+from debug_mcp_daemon.serving.host_lock import HostLock
 from debug_mcp_daemon.serving.run import open_host
-from debug_mcp_daemon.workspace.settings import SettingsSource
 from debug_mcp_registry.entries import window_entry
 
 
 async def serve(folder, name, editor_pid):
-    claim = Claim(window_entry([folder], name, editor_pid)._replace(focused=time.time()))
-    settings = SettingsSource(folder)
-    async with open_host(claim, HeadlessBackend(folder, Supervisor(), settings), settings):
+    host_lock = HostLock(window_entry([folder], name, editor_pid)._replace(focused=time.time()))
+    async with open_host(host_lock):
         print("ready", flush=True)
         await anyio.to_thread.run_sync(sys.stdin.read)
 

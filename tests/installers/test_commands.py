@@ -8,7 +8,8 @@ import tomllib
 
 import pytest
 
-from debug_mcp_installers import skill
+from debug_mcp_installers import clients as client_table
+from debug_mcp_installers import guides
 from support.sandbox import COMMAND
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="expects Linux's paths")
@@ -20,6 +21,7 @@ CONFIGS = {
     "cursor": (".cursor/mcp.json", ".cursor/mcp.json", "mcpServers"),
     "vscode": (".config/Code/User/mcp.json", ".vscode/mcp.json", "servers"),
     "windsurf": (".codeium/windsurf/mcp_config.json", None, "mcpServers"),
+    "devin": (".config/devin/mcp_config.json", ".devin/mcp_config.json", "mcpServers"),
     "gemini": (".gemini/settings.json", ".gemini/settings.json", "mcpServers"),
     "claude-desktop": (".config/Claude/claude_desktop_config.json", None, "mcpServers"),
     "generic": ("../state/mcp.json", "mcp.json", "mcpServers"),
@@ -98,7 +100,7 @@ def test_the_default_is_every_client_found(sandbox):
         "Cursor\n  added entry: ~/.cursor/mcp.json\n  Turn debug-mcp on in its MCP settings.\n"
         "Gemini CLI\n  added entry: ~/.gemini/settings.json\n"
         "  Trust your project's folder when it asks.\n"
-        "A client that is running needs a restart to see the change.\n"
+        "A client that is running may need a restart to see the change.\n"
     )
 
 
@@ -193,6 +195,8 @@ def test_the_clients_variables_move_their_files(sandbox):
     assert files == {
         ".claude.json",
         "skills/debug-mcp/SKILL.md",
+        "agents/debug-mcp.md",
+        "opencode/agents/debug-mcp.md",
         "config.toml",
         "opencode/opencode.json",
     }
@@ -248,11 +252,29 @@ def test_an_edited_skill_is_kept(sandbox):
     edited = (sandbox.home / SKILL).read_text().replace("first", "first of all")
     put(sandbox.home / SKILL, edited)
     for command in ("install", "uninstall"):
-        assert "own edits" in succeed(sandbox, command, "opencode")
+        assert "not as debug-mcp wrote it" in succeed(sandbox, command, "opencode")
         assert (sandbox.home / SKILL).read_text() == edited
 
 
 def test_an_older_skill_is_updated(sandbox):
-    path = put(sandbox.home / SKILL, skill.stamped("Older advice.\n").decode())
+    path = put(sandbox.home / SKILL, guides.stamped("Older advice.\n").decode())
     assert "updated skill" in succeed(sandbox, "install", "opencode")
     assert "get_state" in path.read_text()
+
+
+def test_desktop_applications_are_found_where_macos_and_windows_keep_them(inside, monkeypatch):
+    def configs():
+        found = client_table.clients_named(["vscode", "claude-desktop"])
+        return [client.user.config.relative_to(inside.home).parent.as_posix() for client in found]
+
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(inside.home / "AppData/Roaming"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(inside.home / "AppData/Local"))
+    with monkeypatch.context() as system:
+        system.setattr(sys, "platform", "darwin")
+        support = "Library/Application Support"
+        assert configs() == [f"{support}/Code/User", f"{support}/Claude"]
+        system.setattr(sys, "platform", "win32")
+        assert configs() == ["AppData/Roaming/Code/User", "AppData/Roaming/Claude"]
+        packaged = "AppData/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude"
+        (inside.home / packaged).mkdir(parents=True)
+        assert configs() == ["AppData/Roaming/Code/User", packaged]

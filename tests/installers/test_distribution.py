@@ -1,15 +1,15 @@
 """Installed in a new environment, away from the checkout, the command debugs a program."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
-import venv
 
 import pytest
 
 from support.sandbox import PATIENCE
-from support.tools import CHECKOUT
+from support.tools import CHECKOUT, require
 
 APP = """
     def total(prices):
@@ -42,28 +42,28 @@ def git_url(source):
     return f"git+{source.as_uri()}"
 
 
-def pip(environment, *words):
-    check(sys.executable, "-m", "pip", "--python", environment, *words)
-
-
 @pytest.fixture(scope="module")
-def environment(tmp_path_factory):
-    """Shared, so that the dependencies are installed once."""
-    directory = tmp_path_factory.mktemp("installed") / "new environment"
-    venv.create(directory, symlinks=True)
-    return directory
+def uv(tmp_path_factory):
+    """Its cache is shared, so that the dependencies are fetched once."""
+    program, cache = require("pythons", "3.13-libraries/bin/uv"), tmp_path_factory.mktemp("cache")
+    options = [f"--cache-dir={cache}", f"--python={sys.executable}", "--no-python-downloads"]
+    return lambda verb: [program, "tool", verb, *options, f"-c{CHECKOUT / 'constraints.txt'}"]
 
 
 @pytest.mark.timeout(400)
 @pytest.mark.xdist_group("distribution")
 @pytest.mark.parametrize("package", [wheel, git_url])
-def test_a_new_installation_stops_steps_and_registers(sandbox, environment, package):
-    source = sandbox.directory / "source"
+def test_a_new_installation_stops_steps_and_registers(sandbox, uv, package):
+    source, environment = sandbox.directory / "source", sandbox.directory / "new environment"
     built = shutil.ignore_patterns(".*", "__pycache__", "dist", "node_modules")
     shutil.copytree(CHECKOUT, source, ignore=built)
-    pip(environment, "uninstall", "--yes", "debug-mcp-host")
-    constraint = f"--constraint={CHECKOUT / 'constraints.txt'}"
-    pip(environment, "install", "--no-compile", constraint, package(source))
+    places = {"UV_TOOL_DIR": str(environment), "UV_TOOL_BIN_DIR": str(environment / "bin")}
+    env, wanted = os.environ | places, package(source)
+    if package is wheel:
+        scratch = [f"HOME={sandbox.home}", f"DEBUG_MCP_HOME={sandbox.state}"]
+        trial = ["env", *scratch, "debug-mcp", "install", "--client=generic", "--dry-run"]
+        assert "once that is cleaned" in check(*uv("run"), f"--from={wanted}", *trial, env=env)
+    check(*uv("install"), wanted, env=env)
     shutil.rmtree(source)
 
     def debug_mcp(*words):
@@ -77,7 +77,7 @@ def test_a_new_installation_stops_steps_and_registers(sandbox, environment, pack
     step = debug_mcp("call", "step")
     assert "app.py:5" in step and "5060" in step
 
-    debug_mcp("install", "--client", "claude")
+    assert "cleaned" not in debug_mcp("install", "--client", "claude")
     entry = json.loads((sandbox.home / ".claude.json").read_text())["mcpServers"]["debug-mcp"]
-    assert entry["command"] == str(environment / "bin/debug-mcp")
+    assert entry["command"] == str(environment / "debug-mcp-host/bin/debug-mcp")
     assert "get_state" in (sandbox.home / ".claude/skills/debug-mcp/SKILL.md").read_text()

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from debug_mcp_common import jsonc
 from debug_mcp_installers import config_files, registrations
-from debug_mcp_registry import jsonc
 from support.configs import json_values, jsonc_text, quick, toml_text, toml_values, words
 from support.sandbox import COMMAND
 

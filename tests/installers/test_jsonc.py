@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from debug_mcp_registry import jsonc
-from debug_mcp_registry.errors import UserError
+from debug_mcp_common import jsonc
+from debug_mcp_common.errors import UserError
 from support.configs import json_values, jsonc_text, quick
 
 LAUNCH = """\

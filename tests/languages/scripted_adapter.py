@@ -26,6 +26,8 @@ def answer(command):
         return {"threads": [{"id": 0, "name": "main"}]}
     if command == "stackTrace":
         return {"stackFrames": [{"id": 0, "name": "serve", "line": 1}]}
+    if command == "setBreakpoints" and "null-breakpoint" in faults:
+        return {"breakpoints": [None]}
     return None
 
 
@@ -43,5 +45,8 @@ while header := sys.stdin.buffer.readline():
     send(type="response", request_seq=request["seq"], success=True, body=answer(command))
     if command in ("launch", "attach"):
         emit("initialized")
+    elif command == "faultAsOnMacos":
+        fault = "EXC_BAD_ACCESS (code=1, address=0x0)"
+        emit("stopped", reason="exception", description=fault, threadId=0)
     elif command == "landThePause" or (command == "pause" and "slow-pause" not in faults):
         emit("stopped", reason="pause", threadId=0)

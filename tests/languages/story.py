@@ -52,23 +52,25 @@ class Language:
 
 
 _BASIC = frozenset({"return value", "crash"})
-_NATIVE = _BASIC | {"watchpoint"}
 _TESTED = _BASIC | {"test"}
+_NATIVE = _TESTED | {"watchpoint"}
 _CC = ("gcc", "-g", "story.c", "-o", "story")
 _TSC = tuple(shlex.split("tsc --sourceMap --noCheck --lib es5 -t es2020 --outDir dist story.ts"))
 
 LANGUAGES = {
-    "python": Language("Python", "debugpy", "story.py", _TESTED),
+    "python": Language("Python", "debugpy", "story.py", _TESTED | {"watchpoint"}),
     "c-lldb": Language("C", "lldb", "story.c", _NATIVE, _CC, "story"),
     "c-gdb": Language("C", "gdb", "story.c", _NATIVE, _CC, "story", second_choice=True),
     "cpp-lldb": Language("C++", "lldb", "story.cpp", _NATIVE),
     "cpp-gdb": Language("C++", "gdb", "story.cpp", _NATIVE, second_choice=True),
-    "rust-lldb": Language("Rust", "lldb", "story.rs", _NATIVE | _TESTED),
-    "rust-gdb": Language("Rust", "gdb", "story.rs", _NATIVE | _TESTED, second_choice=True),
+    "rust-lldb": Language("Rust", "lldb", "story.rs", _NATIVE),
+    "rust-gdb": Language("Rust", "gdb", "story.rs", _NATIVE, second_choice=True),
     "go": Language("Go", "delve", "story.go", _TESTED),
     "javascript": Language("JavaScript", "js-debug", "story.js", _TESTED),
-    "typescript": Language("TypeScript", "js-debug", "story.ts", _BASIC, _TSC, "dist/story.js"),
-    "ruby": Language("Ruby", "rdbg", "story.rb", _BASIC),
+    "typescript": Language("TypeScript", "js-debug", "story.ts", _TESTED, _TSC, "dist/story.js"),
+    "ruby": Language("Ruby", "rdbg", "story.rb", _TESTED),
+    "java": Language("Java", "jdi", "story.java", _NATIVE),
+    "kotlin": Language("Kotlin", "jdi", "story.kt", _BASIC | {"watchpoint"}),
     "bash": Language(
         "Bash",
         "bash",

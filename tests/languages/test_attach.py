@@ -12,12 +12,14 @@ from languages.story import PROGRAMS
 from support.replies import values
 from support.sandbox import wait_until
 
-BY_PID = ["c-lldb", "c-gdb", "go", "javascript"]
+BY_PID = ["c-lldb", "c-gdb", "go", "javascript", "java"]
 BY_PORT = [*BY_PID, "ruby"]
 # How the service is started, where it has its debug server inside it.
 LISTENING = {
     "javascript": "node --inspect=127.0.0.1:0 service.js",
     "ruby": "rdbg --open --nonstop --host=127.0.0.1 --port=0 service.rb",
+    "java": "java -agentlib:jdwp=transport=dt_socket,server=y,suspend=n,quiet=y,address=127.0.0.1:0"
+    " service",
 }
 # And where that is a process of its own.
 SERVERS = {
@@ -62,6 +64,8 @@ def build(sandbox, language, folder):
     shutil.copy(PROGRAMS / language.source, folder)
     if language.build:
         run(sandbox, *language.build, cwd=folder)
+    elif language.title == "Java":
+        run(sandbox, "javac", "-g", language.source, cwd=folder)
     elif language.title == "Go":
         go_build(sandbox, language.source, cwd=folder)
 
@@ -79,6 +83,7 @@ def test_by_pid_then_detach_and_attach_again(sandbox, agent, name):
     language = sample("service", name)
     build(sandbox, language, sandbox.workspace)
     argv = ["node", "--inspect-port=0", "service.js"] if name == "javascript" else ["./service"]
+    argv = LISTENING[name].split() if name == "java" else argv
     named = {"adapter": language.adapter} if language.second_choice else {}
     place = language.place("REPLY")
     with serving(sandbox, agent, argv, sandbox.workspace) as service:

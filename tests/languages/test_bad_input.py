@@ -73,7 +73,7 @@ def test_a_compile_error_is_quoted(sandbox, agent, source, text):
 
 
 @pytest.mark.parametrize(
-    "adapter", [None, "debugpy", "lldb", "gdb", "delve", "js-debug", "rdbg", "daslang"]
+    "adapter", [None, "debugpy", "lldb", "gdb", "delve", "js-debug", "rdbg", "daslang", "jdi"]
 )
 def test_a_refused_port(agent, adapter):
     with socket.socket() as deaf:

@@ -15,6 +15,7 @@ RAISED = {
     "JavaScript": ("TypeError", "reading 'toFixed'"),
     "TypeScript": ("TypeError", "reading 'toFixed'"),
     "daslang": ("panic", "index out of range, 3 of 3"),
+    **dict.fromkeys(("Java", "Kotlin"), ("ArrayIndexOutOfBoundsException", "Index 3 out of")),
     "Ruby": ("IndexError", "index 3 outside"),
 }
 

@@ -101,3 +101,28 @@ def test_a_debugger_that_dies_later_ends_its_session(agent, script):
     end = agent.call("continue_execution")
     assert (end["state"], end["output"]) == ("exited", ["out of luck"])
     assert "may have crashed" in end["reason"]
+
+
+def test_a_malformed_answer_ends_its_own_session_and_no_other(sandbox, agent, script):
+    script("null-breakpoint")
+    sandbox.write("app.py", "a = 1\nb = 2\nc = 3\n")
+    python = agent.call("start_debugging", program="app.py", breakpoints=["app.py:2"])["session"]
+    scripted = agent.call("attach_to_process", **TARGET)["session"]
+    agent.call("set_breakpoint", file="app.py", line=3)
+    end = agent.call("wait_for_stop", session=scripted, event="exited")
+    assert (
+        "setBreakpoints" in end["reason"] and "breakpoints[0] is missing or null" in end["reason"]
+    )
+    assert agent.call("continue_execution", session=python)["location"]["line"] == 3
+
+
+def test_a_second_attach_to_a_port_names_the_session_that_holds_it(agent, script):
+    script()
+    session = agent.call("attach_to_process", **TARGET)["session"]
+    assert f"session={session}" in agent.fails("attach_to_process", **TARGET, host="localhost")
+
+
+def test_exception_types_are_refused_by_a_debugger_that_tells_none(agent, script):
+    script()
+    said = agent.fails("attach_to_process", **TARGET, exception_types=["Oops"])
+    assert "scripted cannot take exception_types" in said

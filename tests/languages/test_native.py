@@ -30,7 +30,7 @@ def test_cpp_containers_show_their_contents(sandbox, agent, adapter):
         "names": '{[1]="one", [40]="forty"}',
         "stock": '{["cup"]=2}',
         "many": "[7, 7, 7, 7, 7, 7, 7, 7, 7, 7, ...]",
-        "none": "size=0",
+        "none": "[]",
         "seen": "[4, 9]",
         "maybe": "4",
     }

@@ -1,4 +1,4 @@
-"""`test=` for Go, Cargo and Node. Python's is in tests/python."""
+"""`test=` for Go, Cargo and Node. Python's is in tests/python, and more in test_runners.py."""
 
 import pytest
 
@@ -68,7 +68,9 @@ PROJECTS = {
 }
 
 
-@pytest.mark.parametrize("name", [name for name in having("test") if name != "python"])
+@pytest.mark.parametrize(
+    "name", [name for name in having("test") if LANGUAGES[name].title in PROJECTS]
+)
 def test_one_test_with_a_breakpoint_and_then_each_failure(sandbox, agent, name):
     language = LANGUAGES[name]
     for file, text in PROJECTS[language.title].items():

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from debug_mcp_daemon.adapters import binaries
+from debug_mcp_common.errors import UserError
+from debug_mcp_daemon import valuepath
+from debug_mcp_daemon.adapters.support import binaries
 from debug_mcp_daemon.dap.framing import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES, Decoder, encode
-from debug_mcp_daemon.debugging import valuepath
-from debug_mcp_registry.errors import UserError
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 texts = st.text(max_size=8) | st.just("Content-Length: 2\r\n\r\n{}")

@@ -5,7 +5,7 @@ import pytest
 from languages.story import LANGUAGES
 
 
-@pytest.fixture(params=["python", "c-lldb", "c-gdb", "go", "javascript"])
+@pytest.fixture(params=["python", "c-lldb", "c-gdb", "go", "javascript", "java"])
 def language(request, sandbox, agent):
     """Its program has been launched and stopped, so that a trace has a last launch."""
     language = LANGUAGES[request.param]

@@ -118,7 +118,7 @@ def test_a_step_off_the_end_of_a_handler_does_not_wait_for_the_next_request(sand
     program.call("start_debugging", program="a.py", breakpoints=["a.py:3"])
     running = program.call("step", timeout=50)
     assert running["state"] == "running"
-    assert running["reason"] == "the step left its function, and has not stopped"
+    assert running["reason"] == "the step has not stopped: its function has ended or is suspended"
 
 
 def test_until_output_waits_for_the_rest_of_the_line(sandbox, program):

@@ -59,7 +59,7 @@ def test_each_real_failure_in_turn_with_coverage_and_xdist_configured(sandbox, p
     first = program.call("start_debugging", test="test_shop.py", timeout=50)
     assert first["exception"]["message"] == "assert 6 == 3"
     assert values(first["locals"]) == {"prices": "{'tea': 3}", "count": "2", "total": "6"}
-    assert first["output"][-1] == "FAILED test_shop.py::test_total[2]"
+    assert first["exception"]["test"] == "test_shop.py::test_total[2]"
 
     second = program.call("continue_execution")
     assert second["exception"]["type"] == "KeyError"

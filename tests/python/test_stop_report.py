@@ -176,6 +176,20 @@ def test_source_edited_after_the_start_is_flagged(sandbox, agent):
     agent.call("start_debugging", program="shop.py", breakpoints=["shop.py:13"])
     sandbox.write("shop.py", SHOP + "# edited\n")
     assert "note: shop.py changed after the start" in agent.call("step")
+    sandbox.write("shop.py", SHOP)
+    assert "changed after" not in agent.call("step")
+
+
+def test_breakpoints_stay_with_the_code_that_runs_after_an_edit(sandbox, agent):
+    source = "import sys\n\nfor n in range(2):\n    print(n)\nprint('done')\n"
+    sandbox.write("a.py", source)
+    agent.call("start_debugging", program="a.py", breakpoints=["a.py:4"])
+    sandbox.write("a.py", source.replace("\n\n", "\n" * 5))
+    assert "a.py changed after the start" in agent.call("get_state")
+    agent.call("set_breakpoint", file="a.py", line=8)
+    assert "output: 0" in (second := agent.call("continue_execution")) and "paused" in second
+    assert "output: 1" in (last := agent.call("continue_execution")) and "paused" in last
+    assert "output: done" in agent.call("continue_execution")
 
 
 def test_a_global_that_a_step_changes_is_shown(sandbox, program):

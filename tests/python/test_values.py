@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from support import pythons
 from support.replies import size_of, values
 
 BIG = """
@@ -157,3 +158,22 @@ def test_a_table_shows_its_shape_in_a_list_and_its_rows_when_asked_for(sandbox):
         "1    1",
         "(DataFrame)",
     ]
+
+
+def test_a_table_of_polars_is_previewed_by_its_shape(sandbox, agent):
+    sandbox.write(
+        "a.py",
+        """
+        import polars
+        sales = polars.DataFrame({"day": range(1000), "shop": ["x", "y"] * 500})
+        days = sales["day"]
+        pass
+        """,
+    )
+    config = {"python": pythons.with_libraries("3.13")}
+    stop = agent.call(
+        "start_debugging", program="a.py", breakpoints=["a.py:4"], adapter_config=config, timeout=50
+    )
+    assert "sales: DataFrame = 1000x2 table of ['day', 'shop']\n" in stop
+    assert "days: Series = 1000 rows of Int64, from [0, 1, 2, 3, 4]\n" in stop
+    assert "│ 0   ┆ x    │" in agent.call("evaluate", expression="sales.head(1)")

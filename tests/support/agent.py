@@ -49,6 +49,7 @@ class Agent:
         self.format = format
         self.era = era
         self.notifications = queue.Queue()
+        self.batches = queue.Queue()
         # Replies that nothing was waiting for, such as a second one to the same request.
         self.strays = []
         self._ids = itertools.count(1)
@@ -132,7 +133,9 @@ class Agent:
             if not line.endswith(b"\n"):
                 break  # the bridge was killed as it wrote
             message = json.loads(line)
-            if "method" in message:
+            if isinstance(message, list):
+                self.batches.put(message)
+            elif "method" in message:
                 self.notifications.put(message)
             elif response := self._waiting.pop(message.get("id"), None):
                 response.set_result(message)

@@ -7,10 +7,10 @@ import re
 from typing import get_args, get_type_hints
 
 from debug_mcp.main import build_parser
-from debug_mcp_daemon.tools import prompts
-from debug_mcp_daemon.tools.result import Result
-from debug_mcp_daemon.tools.table import TOOLS
-from debug_mcp_daemon.workspace.settings import KEYS, Settings
+from debug_mcp_daemon.project.settings import KEYS, Settings
+from debug_mcp_daemon.serving import prompts
+from debug_mcp_daemon.serving.tool_table import TOOLS
+from debug_mcp_daemon.tools.framework.result import Result
 from support.tools import CHECKOUT
 
 PROMISED = CHECKOUT / "tests" / "contract" / "contract.txt"

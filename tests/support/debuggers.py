@@ -19,13 +19,20 @@ def js_debug():
 def environment(path=None):
     """Variables that put them all first on PATH, and that let them work with a scratch HOME."""
     folder = tools.require("debuggers", "bin")
+    folders = [folder, tools.require("java", "bin"), path or os.environ["PATH"]]
     return {
-        "PATH": f"{folder}{os.pathsep}{path or os.environ['PATH']}",
+        "PATH": os.pathsep.join(map(str, folders)),
         # A cold cache costs Go half a minute.
         "GOCACHE": str(folder.parent / "go-cache"),
         "GOTOOLCHAIN": "local",
         "RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup")),
     }
+
+
+def with_rspec(env):
+    """The same variables, with the RSpec that .ci/tools/runners installs."""
+    path = f"{tools.require('runners', 'bin')}{os.pathsep}{env['PATH']}"
+    return env | {"PATH": path, "RUBYLIB": str(tools.require("runners", "lib/ruby"))}
 
 
 def settings():
@@ -41,4 +48,9 @@ def equip(sandbox):
     sandbox.env |= environment(sandbox.env["PATH"])
     sandbox.state.mkdir(mode=0o700, exist_ok=True)
     (sandbox.state / "config.toml").write_text(settings())
+    # Or each sandbox would compile Java's debugger for itself.
+    (compiled := tools.directory() / "java/compiled").mkdir(mode=0o700, exist_ok=True)
+    if not (link := sandbox.state / "adapters/jdi").exists():
+        link.parent.mkdir(mode=0o700, exist_ok=True)
+        link.symlink_to(compiled)
     return sandbox

@@ -56,8 +56,17 @@ class Window:
         """Wait for the host that the block causes to start."""
         others = {entry["pid"] for entry in self.editor.entries()}
         yield
-        [self.entry] = wait_until(lambda: self.editor.entries(excluding=others))
+        started = wait_until(lambda: self.editor.entries(excluding=others))
+        assert started, self.status.evaluate_all("all => all.map(each => each.ariaLabel)")
+        [self.entry] = started
         expect(self.status).to_contain_text(re.compile("ready|agent"))
+
+    def reload_if_folderless(self):
+        """VS Code 1.114 now and then loses the folders of a remote workspace file that it has not
+        yet cached. Extensions start only once it takes the folders for complete."""
+        expect(self.status).to_be_visible()
+        if self.page.get_by_text("You have not yet added a folder").is_visible():
+            self.page.reload()
 
     def agent(self, format="text", **options):
         """An agent as started in this window's terminal."""
@@ -80,6 +89,13 @@ class Window:
         """Begin a command, as the palette would."""
         self.api(f"vscode.commands.executeCommand(...{json.dumps([name, *arguments])})")
 
+    def invoke(self, tool):
+        """Call a tool as the editor's chat does."""
+        return self.api(f"""
+            const result = await vscode.lm.invokeTool("{tool}", {{ input: {{}} }});
+            return result.content[0].value;
+        """)
+
     def configure(self, setting, value=None):
         """Change one of the user's settings. None puts back its default."""
         value = "undefined" if value is None else json.dumps(value)
@@ -92,6 +108,13 @@ class Window:
     def click_gutter(self, line):
         number = self._line_number(line).bounding_box()
         self.page.mouse.click(number["x"] - 8, number["y"] + number["height"] / 2)
+
+    def type_at(self, line, *keys):
+        """Click in a line of the file that is shown, go to its end, and press keys."""
+        number = self._line_number(line).bounding_box()
+        self.page.mouse.click(number["x"] + 300, number["y"] + number["height"] / 2)
+        for key in ("End", *keys):
+            self.page.keyboard.press(key)
 
     def expect_glyph(self, kind, line):
         """Wait for the gutter to show `debug-stackframe` or `debug-breakpoint` at a line."""
@@ -110,7 +133,9 @@ class Window:
         self.expect_glyph("debug-breakpoint", line)
 
     def pick(self, label):
-        self.page.locator(".quick-input-list .monaco-list-row", has_text=label).first.click()
+        """A row keeps, hidden, some of the text that it had in an earlier list."""
+        rows = self.page.locator(".quick-input-list .monaco-list-row")
+        rows.filter(has=self.page.get_by_text(label).filter(visible=True)).first.click()
 
     def notice(self, text):
         self.command("notifications.showList")  # where they stay, unlike toasts
@@ -167,6 +192,8 @@ class Editor:
         window = Window(self, page, folder)
         with window.new_host() if serves else nullcontext():
             page.goto(f"http://127.0.0.1:{PORT}/?{kind}={quote(str(path))}")
+            if workspace_file:
+                window.reload_if_folderless()
         return window
 
     def entries(self, excluding=()):

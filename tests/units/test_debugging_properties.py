@@ -6,13 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from debug_mcp_daemon.debugging.breakpoints import Breakpoint, split_message
-from debug_mcp_daemon.debugging.folding import runs
-from debug_mcp_daemon.debugging.output import MAX_LINE_CHARS, Output
-from debug_mcp_daemon.debugging.store import BreakpointStore
-from debug_mcp_daemon.tools.result import Message, render
-from debug_mcp_daemon.tools.table import TOOLS
-from debug_mcp_registry.errors import UserError
+from debug_mcp_common.errors import UserError
+from debug_mcp_daemon.breakpoints.anchors import anchored, follow_text
+from debug_mcp_daemon.breakpoints.options import split_message
+from debug_mcp_daemon.breakpoints.store import BreakpointStore
+from debug_mcp_daemon.model import Breakpoint
+from debug_mcp_daemon.model.folding import runs
+from debug_mcp_daemon.serving.tool_table import TOOLS
+from debug_mcp_daemon.sessions.output import MAX_LINE_CHARS, Output
+from debug_mcp_daemon.tools.framework.result import Message, render
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 printable = st.text(st.characters(exclude_categories=["Cc", "Cs"]), max_size=20)
@@ -69,11 +71,11 @@ def test_a_breakpoint_follows_its_line_past_insertions_elsewhere(tmp_path_factor
     lines = [text for n in range(5) for text in (f"def f{n}():", "    return 1")]
     path.write_text("\n".join(lines))
     chosen = data.draw(st.integers(0, 4))
-    breakpoint = Breakpoint(path=path, line=2 * chosen + 2)
+    breakpoint = anchored(Breakpoint(path=path, line=2 * chosen + 2))
     for function in sorted(data.draw(st.lists(st.integers(0, 5), max_size=6)), reverse=True):
         lines.insert(2 * function, data.draw(st.sampled_from(["", "# note", "    return 1"])))
     path.write_text("\n".join([*lines, "# edited"]))
-    assert breakpoint.follow_text()
+    assert follow_text(breakpoint)
     assert lines[breakpoint.line - 2] == f"def f{chosen}():"
 
 

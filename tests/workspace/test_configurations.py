@@ -258,7 +258,7 @@ def test_a_compound_shares_its_task_leaves_out_a_browser_and_stops_together(
     launches(
         usual | {"name": "a"},
         usual | {"name": "b"},
-        {"name": "web", "type": "chrome"},
+        {"name": "web", "type": "firefox"},
         compounds=[{"name": "all", "configurations": ["a", "web", "b"], "stopAll": True}],
     )
     first = client.call("start_debugging", configuration="all", breakpoints=["app.py:1"])
@@ -266,7 +266,7 @@ def test_a_compound_shares_its_task_leaves_out_a_browser_and_stops_together(
     stops = [client.call("wait_for_stop", session=id) for id in (a, b, a, b)]
     assert {stop["session"] for stop in stops} == {a, b}
     notes = [note for stop in (first, *stops) for note in stop.get("notes", ())]
-    assert "web is left out. Its type, chrome, needs an editor." in notes
+    assert "web is left out. Its type, firefox, needs an editor." in notes
     assert (sandbox.workspace / "log").read_text() == "built\n"
     client.call("stop_debugging", session=b)
     assert {session["state"] for session in client.call("get_state")["sessions"]} == {"exited"}

@@ -1,6 +1,7 @@
 """Each `type` of launch.json, as its editor's template writes it, on the real debugger."""
 
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -119,6 +120,42 @@ def test_go_in_auto_mode_takes_the_package_of_the_file(sandbox, launches, stop_a
         | {"envFile": "${workspaceFolder}/dev.env"}
     )
     assert stop_at("cmd/main.go:5", program="cmd/main.go")["who"] == '"ada"'
+
+
+def test_go_tests_take_cwd_and_the_editors_build_settings(sandbox, launches, stop_at):
+    sandbox.write("go.mod", "module app\ngo 1.20")
+    sandbox.write("data/name", "ada")
+    sandbox.write(".vscode/settings.json", '{"go.buildTags": "slow"}')
+    sandbox.write("cart/slow.go", '//go:build slow\npackage cart\nconst file = "name"')
+    sandbox.write(
+        "cart/a_test.go",
+        'package cart\nimport ("os"; "testing")\nfunc TestA(t *testing.T) {\n'
+        " data, _ := os.ReadFile(file)\n who := string(data)\n t.Log(who)\n}",
+    )
+    launches({"type": "go", "mode": "test", "program": "cart", "cwd": "${workspaceFolder}/data"})
+    assert stop_at("cart/a_test.go:6")["who"] == '"ada"'
+
+
+def test_codelldb_attaches_by_program_and_says_where_output_goes(sandbox, launches, client):
+    require("gcc")
+    sandbox.write("idle.c", "#include <unistd.h>\nint main(void) { for (;;) pause(); }")
+    subprocess.run(["gcc", "-g", "idle.c", "-o", "idle"], cwd=sandbox.workspace, check=True)
+    launches({"type": "lldb", "program": "idle", "stdio": [None, "log"], "stopOnEntry": True})
+    stop = client.call("start_debugging", configuration="app", timeout=50)
+    assert "output is not sent to log: use read_output" in stop["notes"]
+    client.call("stop_debugging")
+
+    launches({"type": "lldb", "request": "attach", "program": "idle", "stopOnEntry": True})
+    assert "No process runs" in client.fails("start_debugging", configuration="app")
+    with subprocess.Popen([sandbox.workspace / "idle"]) as idle:
+        try:
+            assert (
+                client.call("start_debugging", configuration="app", timeout=50)["state"] == "paused"
+            )
+            assert client.call("get_state")["sessions"][-1]["pid"] == idle.pid
+            client.call("stop_debugging")
+        finally:
+            idle.kill()
 
 
 def test_rdbg_runs_a_script_through_its_command(sandbox, launches, stop_at):

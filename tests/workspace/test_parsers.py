@@ -7,11 +7,11 @@ from contextlib import suppress
 
 import pytest
 
-from debug_mcp_daemon.workspace.environment import with_env_file
-from debug_mcp_daemon.workspace.project import Definition, Project
-from debug_mcp_daemon.workspace.shell import Shell
-from debug_mcp_daemon.workspace.variables import Context, Variables, split_template
-from debug_mcp_registry.errors import UserError
+from debug_mcp_common.errors import UserError
+from debug_mcp_daemon.adapters.support.environment import with_env_file
+from debug_mcp_daemon.project.files import Definition, Project
+from debug_mcp_daemon.project.shell import Shell
+from debug_mcp_daemon.project.variables import Context, Variables, split_template
 
 AWKWARD = [*" \t'\"\\$`;&|*#!(){}<>=~é", "$(echo ran)", "${env:A}", "$A", "a", "\n"]
 

@@ -1,0 +1,7 @@
+<script setup>
+function open() {
+  throw new Error("jammed");
+}
+</script>
+
+<template><button id="open" @click="open" /></template>

@@ -1,0 +1,5 @@
+import { createApp } from "vue";
+import Till from "./Till.vue";
+
+const app = createApp(Till);
+app.mount("#till");

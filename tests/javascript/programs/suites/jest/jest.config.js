@@ -1,0 +1,4 @@
+module.exports = {
+  collectCoverage: true,
+  transform: { "\\.ts$": "<rootDir>/transform.js" },
+};

@@ -1,0 +1,1 @@
+"""A script that does not make this a Python project."""

@@ -1,0 +1,7 @@
+//go:build integration && !windows
+
+package cart
+
+import "testing"
+
+func TestTagged(t *testing.T) { t.Error("only with its tag") }

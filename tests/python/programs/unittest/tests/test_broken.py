@@ -1,0 +1,3 @@
+from shop import share
+
+HALF = share(1, 0)

@@ -1,0 +1,160 @@
+"""Threads, tasks and comprehensions, none of which may hide a stop or add one."""
+
+import pytest
+
+from support import pythons
+from support.replies import values
+
+VERSIONS = ["3.9", pythons.OWN, "3.12.1", pythons.NEWEST]
+
+
+def lines_to_the_end(program, reply, tool="continue_execution", **arguments):
+    lines = []
+    while reply["state"] == "paused":
+        lines.append(reply["location"]["line"])
+        reply = program.call(tool, **arguments)
+    assert reply["exit_code"] == 0, reply
+    return lines
+
+
+@pytest.mark.parametrize(("version", "count"), [(pythons.OWN, 200), ("3.9", 20), ("3.13", 20)])
+def test_no_thread_of_many_is_left_stranded(sandbox, program, version, count):
+    sandbox.write(
+        "a.py",
+        f"""
+        from concurrent.futures import ThreadPoolExecutor
+        import threading
+        barrier = threading.Barrier({count})
+        def double(i):
+            barrier.wait()
+            return i * 2
+        with ThreadPoolExecutor({count}) as pool: list(pool.map(double, range({count})))
+        """,
+    )
+    reply = program.call(
+        "start_debugging",
+        program="a.py",
+        breakpoints=["a.py:6"],
+        adapter_config=pythons.config(version),
+    )
+    seen = []
+    while reply["state"] == "paused":
+        seen.append(int(values(reply["locals"])["i"]))
+        reply = program.call("continue_execution")
+    assert (sorted(seen), reply["exit_code"]) == (list(range(count)), 0)
+
+
+def test_two_threads_at_two_breakpoints(sandbox, program):
+    sandbox.write(
+        "a.py",
+        """
+        import threading
+        barrier = threading.Barrier(2)
+        def f():
+            barrier.wait()
+            x = 1
+        def g():
+            barrier.wait()
+            y = 2
+        threads = [threading.Thread(target=t) for t in (f, g)]
+        [t.start() for t in threads]
+        [t.join() for t in threads]
+        """,
+    )
+    first = program.call("start_debugging", program="a.py", breakpoints=["a.py:5", "a.py:8"])
+    assert sorted(lines_to_the_end(program, first)) == [5, 8]
+
+
+def test_a_step_that_waits_for_another_thread_gives_way_to_its_hit(sandbox, program):
+    sandbox.write(
+        "a.py",
+        """
+        import threading
+        def work(n):
+            print(n)
+        thread = threading.Thread(target=work, args=(7,))
+        thread.start(), thread.join()
+        """,
+    )
+    program.call("start_debugging", program="a.py", breakpoints=["a.py:5", "a.py:3"])
+    stop = program.call("step")
+    assert values(stop["locals"]) == {"n": "7"}
+    assert stop["notes"] == ["another thread stopped first: the step in thread 1 did not end"]
+    assert program.call("continue_execution")["exit_code"] == 0
+
+
+@pytest.mark.parametrize("version", [pythons.OWN, pythons.NEWEST])
+def test_another_task_that_stops_first_is_named_and_shown_whole(sandbox, program, version):
+    sandbox.write(
+        "app.py",
+        """
+        import asyncio
+        async def handle(n):
+            await asyncio.sleep(0.05)
+            return n
+        async def main():
+            print(await asyncio.gather(handle(10), handle(20)))
+        asyncio.run(main())
+        """,
+    )
+    first = program.call(
+        "start_debugging",
+        program="app.py",
+        breakpoints=["app.py:3"],
+        adapter_config=pythons.config(version),
+    )
+    stop = program.call("step")
+    assert (values(stop["locals"]), "changed" in stop) == ({"n": "20"}, False)
+    assert stop["task"] != first["task"]
+    assert stop["notes"] == [
+        f"another task stopped first: the step in task {first['task']} did not end"
+    ]
+
+
+COMPREHENSIONS = """
+def main():
+    rows = [i * 2 for i in range(5000)]
+    pairs = {i: [j for j in range(3)] for i in range(50)}
+    total = sum(i for i in rows)
+    return total
+main()
+"""
+
+
+@pytest.fixture(params=VERSIONS)
+def launch(request, sandbox):
+    sandbox.write("app.py", COMPREHENSIONS)
+    return {"program": "app.py", "adapter_config": pythons.config(request.param)}
+
+
+def test_a_trace_has_a_comprehension_once(program, launch):
+    program.call("start_debugging", **launch, breakpoints=["app.py:6"])
+    rows = program.call("trace", function="main", max_steps=200)["rows"]
+    assert [row["text"].split()[0] for row in rows] == ["main()", "2", "3", "4", "5", "returned"]
+
+
+@pytest.mark.parametrize("kind", ["over", "into"])
+def test_a_step_leaves_the_line_of_a_comprehension(program, launch, kind):
+    program.call("start_debugging", **launch, breakpoints=["app.py:2", "app.py:3"])
+    assert [program.call("step", kind=kind)["location"]["line"] for _ in range(3)] == [3, 4, 5]
+
+
+def test_a_breakpoint_on_a_comprehension_hits_once(program, launch):
+    program.call("set_breakpoint", file="app.py", line=3, log_message="here")
+    first = program.call("start_debugging", **launch, breakpoints=["app.py:2", "app.py:4 if True"])
+    assert lines_to_the_end(program, first) == [2, 4]
+    assert program.call("list_breakpoints")["breakpoints"][0]["hits"] == 1
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_breakpoint_inside_a_comprehension_hits_for_each_item(sandbox, program, version):
+    sandbox.write(
+        "app.py", "def main():\n  return [\n    str(i)\n    for i in range(3)\n  ]\nmain()\n"
+    )
+    first = program.call(
+        "start_debugging",
+        program="app.py",
+        breakpoints=["app.py:3"],
+        adapter_config=pythons.config(version),
+    )
+    assert lines_to_the_end(program, first) == [3, 3, 3]

@@ -1,0 +1,1 @@
+from python.conftest import program, sandbox  # noqa: F401
