@@ -1,5 +1,6 @@
 """What both benchmarks share."""
 
+import sys
 import tempfile
 import time
 from contextlib import closing, contextmanager
@@ -34,3 +35,12 @@ def print_table(header, rows):
     print()
     for row in [header, ["---"] * len(header), *rows]:
         print("|", " | ".join(map(cell, row)), "|", flush=True)
+
+
+def check_targets(header, rows):
+    """Each row ends with a figure and the most that it may be. A miss fails the run."""
+    verdicts = ["met" if figure <= most else "MISSED" for *_, figure, most in rows]
+    judged = [[*row, verdict] for row, verdict in zip(rows, verdicts, strict=True)]
+    print_table([*header, "at most", ""], judged)
+    if "MISSED" in verdicts:
+        sys.exit("A target was missed.")

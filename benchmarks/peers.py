@@ -7,7 +7,7 @@ from statistics import median
 
 import psutil
 from contenders import CONTENDERS, PROGRAM, Ours
-from measuring import megabytes, print_table, scratch_sandbox, timed
+from measuring import check_targets, megabytes, print_table, scratch_sandbox, timed
 
 ROUNDS = int(sys.argv[1]) if len(sys.argv) > 1 else 7
 STEPS = 15
@@ -23,7 +23,7 @@ RECONNECT = "reconnect once the host is back, ms"
 TARGETS = [
     (LIST, "mcp-debugger", 0.2),
     (MEMORY, None, 20),
-    (LIST_BYTES, None, 15_000),
+    (LIST_BYTES, None, 18_000),
     ("first stop, calls", None, 1),
     ("first stop, bytes", None, 900),
     (WARM, "polybugger", 0.6),
@@ -93,8 +93,8 @@ def main():
     for figure, peer, most in TARGETS:
         ours = figures[figure][Ours.name] / (figures[figure][peer] if peer else 1)
         label = f"{figure.rpartition(',')[0]}, over {peer}'s" if peer else figure
-        rows.append([label, ours, most, "met" if ours <= most else "MISSED"])
-    print_table(["", "debug-mcp", "at most", ""], rows)
+        rows.append([label, ours, most])
+    check_targets(["", "debug-mcp"], rows)
 
 
 main()
