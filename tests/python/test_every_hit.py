@@ -44,6 +44,52 @@ def test_no_thread_of_many_is_left_stranded(sandbox, program, version, count):
     assert (sorted(seen), reply["exit_code"]) == (list(range(count)), 0)
 
 
+# Each hit has its own number. The program holds up one part of pydevd, as a busy machine may.
+HELD_UP = """
+import random, sys, threading, time
+def work(first):
+    for number in range(first, first + 3):
+        time.sleep(dice.random() / 20)
+        hits.append(number)
+def held_up(*args, **options):
+    time.sleep(dice.choice([0, 0, 0.1, 0.3]))
+    return part(*args, **options)
+dice, hits = random.Random(0), []
+debugger = sys.modules["pydevd"].get_global_debugger()
+lifecycle = sys.modules["_pydevd_bundle.pydevd_thread_lifecycle"]
+owner = debugger if hasattr(debugger, sys.argv[1]) else lifecycle
+part = getattr(owner, sys.argv[1])
+held_up.__code__ = held_up.__code__.replace(co_filename=lifecycle.__file__)  # so it is not traced
+setattr(owner, sys.argv[1], held_up)
+threads = [threading.Thread(target=work, args=(first,)) for first in range(0, 18, 3)]
+[thread.start() for thread in threads]
+[thread.join() for thread in threads]
+"""
+
+
+@pytest.mark.parametrize("version", [pythons.OWN, "3.13"])
+@pytest.mark.parametrize(
+    ("part", "tool"), [("do_wait_suspend", "continue_execution"), ("internal_run_thread", "step")]
+)
+def test_no_hit_is_lost_while_threads_are_slow_to_halt_or_resume(
+    sandbox, program, version, part, tool
+):
+    sandbox.write("a.py", HELD_UP)
+    reply = program.call(
+        "start_debugging",
+        program="a.py",
+        args=[part],
+        breakpoints=["a.py:5"],
+        adapter_config=pythons.config(version),
+    )
+    seen = []
+    while reply["state"] == "paused":
+        if is_hit := reply["location"]["line"] == 5:
+            seen.append(int(program.call("evaluate", expression="number")["result"]["value"]))
+        reply = program.call(tool if is_hit else "continue_execution")
+    assert (sorted(seen), reply["exit_code"]) == (list(range(18)), 0)
+
+
 def test_two_threads_at_two_breakpoints(sandbox, program):
     sandbox.write(
         "a.py",

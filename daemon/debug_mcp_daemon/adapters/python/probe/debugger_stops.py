@@ -40,7 +40,12 @@ def intercept_stops(
             kind.set_suspend(debugger, thread, stop_reason, *args, **options)
             return on_suspending()
         is_line = stop_reason == commands.CMD_SET_BREAK and "suspend_requested" not in options
-        return stop(thread, "step" if stop_reason in steps else "breakpoint" * is_line, suspend)
+        # A bystander that is resumed as it is about to wait takes its hold for a step.
+        if stop_reason != commands.CMD_THREAD_SUSPEND:
+            stop(thread, "step" if stop_reason in steps else "breakpoint" * is_line, suspend)
+        if MONITORS or not is_line:  # here pydevd goes on to wait, even if the stop was declined
+            _judged.add(_thread.get_ident())
+        return None
 
     def handle_breakpoint_condition(info: Any, breakpoint: Any, frame: types.FrameType) -> Any:
         if ours := options_in(breakpoint.condition):
@@ -54,11 +59,10 @@ def intercept_stops(
     def do_wait_suspend(thread: Any, frame: Any, event: str, *args: Any, **options: Any) -> None:
         was_judged = _thread.get_ident() in _judged
         _judged.discard(_thread.get_ident())
-        if not is_suspended(thread):
-            return
-        kind.do_wait_suspend(debugger, thread, frame, event, *args, **options)
-        resumed(thread, frame)
-        # pydevd does not look for a breakpoint on the line where a bystander is held.
+        if is_suspended(thread):
+            kind.do_wait_suspend(debugger, thread, frame, event, *args, **options)
+            resumed(thread, frame)
+        # pydevd skips the breakpoint on a bystander's line, even if it is resumed before it waits.
         breakpoint = None if was_judged or event != "line" else breakpoint_at(frame)
         if breakpoint and not breakpoint.is_logpoint:
             info = thread.additional_info
@@ -69,6 +73,16 @@ def intercept_stops(
 
     debugger.set_suspend, debugger.do_wait_suspend = set_suspend, do_wait_suspend
     debugger.handle_breakpoint_condition = handle_breakpoint_condition
+
+
+def intercept_resuming(resuming: Callable[[Callable[[], None]], None]) -> None:
+    """`resuming` gets the call that resumes the threads, which it does one by one."""
+    theirs = bundled("thread_lifecycle").resume_threads
+
+    def resume_threads(*args: Any, **options: Any) -> None:
+        resuming(lambda: theirs(*args, **options))
+
+    bundled("api").resume_threads = bundled("comm").resume_threads = resume_threads
 
 
 def stop_for(

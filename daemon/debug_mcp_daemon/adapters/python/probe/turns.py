@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import _thread
 import contextlib
+import math
 import sys
 import time
 from types import FrameType
@@ -46,6 +47,7 @@ class _Last:
 
 def install() -> None:
     debugger_stops.intercept_stops(_stop, _resumed, tracing.wake, options_in)
+    debugger_stops.intercept_resuming(_resuming)
 
 
 def _stop(thread: Any, reason: str, suspend: Callable[[], None]) -> None:
@@ -69,6 +71,15 @@ def _stop(thread: Any, reason: str, suspend: Callable[[], None]) -> None:
         has_waited = True
         _bell.acquire(timeout=_POLL_SECONDS)
         debugger_stops.take_requests(thread)
+
+
+def _resuming(resume_all: Callable[[], None]) -> None:
+    """A thread that took its turn meanwhile would be resumed with the rest."""
+    _Last.resumed_at = math.inf
+    try:
+        resume_all()
+    finally:
+        _Last.resumed_at = time.monotonic()
 
 
 def _resumed(thread: Any, frame: FrameType) -> None:
