@@ -1,5 +1,7 @@
 """Threads, tasks and comprehensions, none of which may hide a stop or add one."""
 
+import subprocess
+
 import pytest
 
 from support import pythons
@@ -204,3 +206,54 @@ def test_a_breakpoint_inside_a_comprehension_hits_for_each_item(sandbox, program
         adapter_config=pythons.config(version),
     )
     assert lines_to_the_end(program, first) == [3, 3, 3]
+
+
+@pytest.mark.parametrize("version", [*VERSIONS, "3.13"])
+def test_a_loop_on_one_line_hits_in_each_round(sandbox, program, version):
+    sandbox.write("app.py", "seen = []\nfor i in range(4): seen.append(i)\nprint(seen)\n")
+    launch = {"program": "app.py", "adapter_config": pythons.config(version)}
+    stop = program.call("start_debugging", **launch, breakpoints=["app.py:2 if len(seen) == 2"])
+    assert values(stop["locals"])["seen"] == "[0, 1]"
+    program.call("remove_breakpoints", all=True)
+    assert values(program.call("step")["changed"])["seen"] == "[0, 1, 2]"
+
+
+LOOPS = """
+def loops(n):
+    while n < 3: n += 1
+    while n < 6:
+        n += 1
+    for i in range(3): n += i
+    for i in range(3):
+        if i == 1: continue
+        for j in range(2): n += j
+    while True:
+        n -= 4
+        if n < 0: break
+loops(0)
+"""
+# Prints each line of `loops` that Python itself reports.
+TRACER = """
+import runpy, sys
+def trace(frame, event, _):
+    if (frame.f_code.co_name, event) == ("loops", "line"): print(frame.f_lineno)
+    return trace
+sys.settrace(trace)
+runpy.run_path("app.py")
+"""
+
+
+@pytest.mark.parametrize("version", [*VERSIONS, "3.13"])
+def test_loops_hit_and_step_as_python_traces_them(sandbox, program, version):
+    sandbox.write("app.py", LOOPS)
+    traced = subprocess.check_output([pythons.path(version), "-c", TRACER], cwd=sandbox.workspace)
+    expected = [int(line) for line in traced.split()]
+    launch = {"program": "app.py", "adapter_config": pythons.config(version)}
+    program.call("start_debugging", **launch, breakpoints=["app.py:12"])
+    stepped = [program.call("step", kind="into"), *(program.call("step") for _ in expected[1:])]
+    assert [stop["location"]["line"] for stop in stepped] == expected
+    program.call("stop_debugging")
+    program.call("remove_breakpoints", all=True)
+    everywhere = [f"app.py:{line}" for line in range(2, 12)]
+    first = program.call("start_debugging", **launch, breakpoints=everywhere)
+    assert lines_to_the_end(program, first) == expected

@@ -1,3 +1,6 @@
+import pytest
+
+from support import pythons
 from support.replies import values
 
 SLEEPER = "import time\nprint('dozing'); time.sleep(100)\nprint('up')\n"
@@ -25,6 +28,45 @@ def test_a_busy_loop_runs_until_it_is_paused(sandbox, program):
     assert running["threads"][0]["source"]["line"] in (3, 4)
     program.call("pause_execution")
     assert program.call("wait_for_stop")["reason"] == "pause"
+
+
+@pytest.mark.parametrize("version", ["3.9", pythons.OWN, "3.12.1", "3.13", pythons.NEWEST])
+@pytest.mark.parametrize("breakpoints", [[], ["a.py:3 if n < 0"]], ids=["bare", "condition"])
+def test_a_loop_that_calls_nothing_can_be_paused(sandbox, program, version, breakpoints):
+    sandbox.write("a.py", "n = 0\nprint('go')\nwhile n >= 0: n += 1\n")
+    program.call(
+        "start_debugging",
+        program="a.py",
+        breakpoints=breakpoints,
+        until_output="go",
+        adapter_config=pythons.config(version),
+    )
+    for _ in range(2):
+        program.call("pause_execution")
+        assert program.call("wait_for_stop").get("reason") == "pause"
+        program.call("continue_execution", timeout=0.1)
+
+
+@pytest.mark.parametrize("version", [pythons.OWN, "3.12.1", pythons.NEWEST])
+def test_a_thread_that_calls_nothing_halts_with_the_rest(sandbox, program, version):
+    sandbox.write(
+        "a.py",
+        """
+        import sys, threading
+        n = 0; sys.setswitchinterval(1e-6)
+        def count():
+            global n
+            while True:
+                n += 1
+        threading.Thread(target=count, daemon=True).start()
+        while n < 1000: pass
+        print('stop here')
+        """,
+    )
+    config = pythons.config(version)
+    program.call("start_debugging", program="a.py", breakpoints=["a.py:9"], adapter_config=config)
+    counts = [int(program.call("evaluate", expression="n")["result"]["value"]) for _ in range(3)]
+    assert counts[-1] - counts[0] <= 1  # it ends the line that it had begun
 
 
 def test_steps_can_be_counted_and_a_breakpoint_cuts_them_short(sandbox, program):

@@ -65,10 +65,10 @@ class Options:
             if condition and is_open and not _evaluate(condition, frame):
                 return False
         except Exception as error:
-            if not (is_repeat := _repeats(frame, condition or "")):
+            if not (is_repeat := is_another_item(frame, condition or "")):
                 self._report("its condition", error)
             return not is_repeat
-        if _repeats(frame, f"{condition} {self._message[1::2]} {self._watches}"):
+        if is_another_item(frame, f"{condition} {self._message[1::2]} {self._watches}"):
             return False
         self._passes += 1
         if self._hit_condition and not _passes(self._passes, *self._hit_condition):
@@ -129,7 +129,7 @@ def _passes(hit: int, sign: str, number: int) -> bool:
     )
 
 
-def _repeats(frame: FrameType, source: str) -> bool:
+def is_another_item(frame: FrameType, source: str) -> bool:
     """Whether this is one item of a comprehension on the line, and nobody asks about the items."""
     loop = comprehensions.loop_at(frame) if isinstance(frame, FrameType) else None  # or a template
     is_again = loop and loop.line == frame.f_lineno

@@ -118,7 +118,18 @@ def wrap_monitoring(**wrappers: Callable[[Any], Any]) -> None:
         frame = sys._getframe(depth + 1)
         return frame.f_back if frame.f_globals.get("__package__") == __package__ else frame
 
-    module._getframe = get_frame
+    def is_stepping(info: Any) -> bool:
+        """Its own leaves out a thread that is yet to be held, whose lines we would switch off."""
+        return bool(info.pydev_step_cmd != -1 or info.is_in_wait_loop)
+
+    def line_at(info: Any, offset: int) -> int | None:
+        """Its own gives a line's first instruction to the line before."""
+        return next((n for start, end, n in info.code_obj.co_lines() if start <= offset < end), -1)
+
+    module._getframe, module.FuncCodeInfo.get_line_of_offset = get_frame, line_at
+    # It takes 3.13 to report each round of a loop as a line, and so would not ask for jumps.
+    module.IS_PY313_OR_GREATER = False
+    thread_states().PyDBAdditionalThreadInfo._is_stepping = is_stepping
     module.update_monitor_events()
 
 
@@ -137,6 +148,12 @@ def needs_only_lines_of(code: types.CodeType) -> bool:
 
 def is_needed_at(frame: types.FrameType) -> bool:
     return bool(instance() and (instance().has_plugin_line_breaks or breakpoint_at(frame)))
+
+
+def is_this_thread_held() -> bool:
+    info = getattr(_monitoring()._thread_local_info, "thread_info", None)
+    state = info and info.trace and info.additional_info.pydev_state
+    return bool(state == bundled("constants").STATE_SUSPEND)
 
 
 def forget_jump() -> None:

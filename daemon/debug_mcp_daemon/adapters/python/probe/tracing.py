@@ -8,7 +8,7 @@ from types import CodeType, FrameType
 from typing import Any, Callable
 
 from . import debugger_breakpoints, debugger_tracing
-from .breakpoint_options import Options, options_in
+from .breakpoint_options import Options, is_another_item, options_in
 
 Callback = Callable[..., object]
 
@@ -105,9 +105,18 @@ def _on_line(theirs: Callback) -> Callback:
 
 
 def _on_jump(theirs: Callback) -> Callback:
-    """After a jump, it skips the next event of that line. That may now come much later."""
+    """A jump is all that tells of a new round of a loop on one line."""
+    threads = debugger_tracing.thread_states()
 
     def on_jump(code: CodeType, source: int, target: int) -> object:
+        frame = sys._getframe(1)
+        if not (debugger_tracing.is_needed_at(frame) or threads._infos_stepping):
+            return debugger_tracing.DISABLE
+        breakpoint = debugger_breakpoints.breakpoint_at(frame)
+        asked = (breakpoint and breakpoint.condition) or ""
+        if is_another_item(frame, asked) and not debugger_tracing.is_this_thread_held():
+            return debugger_tracing.DISABLE
+        # After a jump, it skips the next event of that line. That may come much later.
         _jumps[_thread.get_ident()] = target
         return theirs(code, source, target)
 
