@@ -97,6 +97,24 @@ def test_threads_that_wait_their_turn_forget_a_removed_breakpoint(agent, togethe
     assert agent.call("continue_execution")["exit_code"] == 0
 
 
+def test_threads_that_wait_their_turn_obey_a_new_condition(agent, together):
+    launch, file, line = together
+    first = agent.call("start_debugging", **launch, breakpoints=[f"{file}:{line}"])
+    agent.call("set_breakpoint", id=first["breakpoints"][0], condition="id % 2 == 1")
+    seen, *later = [values(stop["locals"])["id"] for stop in stops_to_the_end(agent, first)]
+    assert sorted(later) == [id for id in EVERY_ID[1::2] if id != seen]
+
+
+def test_a_breakpoint_that_becomes_a_logpoint_counts_only_its_lines(agent, together):
+    launch, file, line = together
+    first = agent.call("start_debugging", **launch, breakpoints=[f"{file}:{line}"])
+    agent.call("set_breakpoint", id=first["breakpoints"][0], log_message="id={id}")
+    end = agent.call("continue_execution", timeout=50)
+    logged = [text[3:] for text in end["output"] if text.startswith("id=")]
+    assert sorted([values(first["locals"])["id"], *logged]) == EVERY_ID
+    assert "logged 7 lines" in " ".join(end["notes"])
+
+
 # In each, line 2 is inside the function that line 5 calls, and line 6 follows that.
 CALLS = {
     "a.c": "int helper(int n) {\n  return n + 1;\n}\nint main(void) {\n  int r = helper(1);\n"

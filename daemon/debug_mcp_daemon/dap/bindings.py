@@ -105,6 +105,7 @@ class Bindings:
             bound.set_from_the_start = True
             if old := self._inherited.get(id):
                 bound.hits, bound.passed, bound.reached = old.hits, old.passed, old.reached
+                bound.logged = old.logged
                 bound.was_verified = old.was_verified or old.verified
                 bound.set_from_the_start = old.set_from_the_start
 
@@ -254,6 +255,7 @@ class Bindings:
             bound = old = self.by_id.get(breakpoint.id)
             if old and old.breakpoint is not breakpoint:
                 bound = BoundBreakpoint(breakpoint, old.asked, data_id=old.data_id, hits=old.hits)
+                bound.logged = old.logged
                 is_same = old.breakpoint.options == breakpoint.options
                 bound.set_from_the_start = old.set_from_the_start and is_same
                 bound.reached = old.reached and is_same

@@ -164,6 +164,7 @@ class Hits:
 
     def _log(self, bound: BoundBreakpoint, line: str) -> None:
         bound.hits += 1
+        bound.logged += 1
         if bound.breakpoint.record:
             bound.breakpoint.record(line.split(WATCH_SEPARATOR))
         else:

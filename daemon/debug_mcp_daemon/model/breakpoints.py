@@ -56,6 +56,8 @@ class BoundBreakpoint:
     reached: bool = False
     passed: int = 0
     hits: int = 0
+    # Those of its hits that it logged. It may not always have been a logpoint.
+    logged: int = 0
     error: str | None = None
     set_from_the_start: bool = False
     # In an earlier one of the launch's programs.

@@ -24,6 +24,7 @@ from debug_mcp_daemon.sessions.output import Output
 from debug_mcp_daemon.source import lines_or_none
 
 State = Literal["running", "paused", "exited"]
+Tally = Literal["hits", "logged"]
 END_SECONDS = 3.0
 MAX_NOTES = 200
 FAILURES_KEPT = 1000
@@ -48,7 +49,7 @@ class Session:
         self.has_had_children = False
         self.root.has_had_children |= parent is not None
         # By breakpoint. A pool may have more workers than are remembered.
-        self._hits_of_ended_children: Counter[int] = Counter()
+        self._of_ended_children: Counter[tuple[int, Tally]] = Counter()
         self.started_at = time.time()
         self._swapped_at: dict[Path, float] = {}
         # A hash of each file that it has stopped in, as it was loaded.
@@ -96,12 +97,13 @@ class Session:
         """The recorded call that it stands in, if it is not in the present."""
         return self.stop.past if self.stop else None
 
-    def hits(self, breakpoint: int) -> int:
+    def count(self, breakpoint: int, what: Tally) -> int:
         """A child's count as its root's, once it has ended."""
         if self.parent and self._over.is_set():
             return 0
         bound = self.debuggee.bound.get(breakpoint)
-        return (bound.hits if bound else 0) + self._hits_of_ended_children[breakpoint]
+        own: int = getattr(bound, what) if bound else 0
+        return own + self._of_ended_children[breakpoint, what]
 
     async def run(self, prepare: Callable[[Session], Awaitable[None]] | None = None) -> None:
         try:
@@ -119,8 +121,9 @@ class Session:
             self.state, self.pause_pending = "exited", False
             self.active_at = 0.0 if self.parent else time.monotonic()
             if self.parent:
-                hits = {id: bound.hits for id, bound in self.debuggee.bound.items()}
-                self.root._hits_of_ended_children.update(hits)
+                for id, bound in self.debuggee.bound.items():
+                    self.root._of_ended_children[id, "hits"] += bound.hits
+                    self.root._of_ended_children[id, "logged"] += bound.logged
             self._over.set()
 
     async def end(

@@ -231,7 +231,7 @@ def _state(call: Call, breakpoint: Breakpoint) -> BreakpointState:
         if breakpoint in session.scope:
             state.session = session.root.id
         bound = session.debuggee.bound.get(breakpoint.id)
-        state.hits += session.hits(breakpoint.id)
+        state.hits += session.count(breakpoint.id, "hits")
         if bound and session.state != "exited" and breakpoint.enabled:
             state.verified = state.verified or bound.verified
             state.moved_to = bound.line if was_moved(bound) else state.moved_to

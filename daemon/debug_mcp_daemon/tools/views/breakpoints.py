@@ -51,10 +51,11 @@ def final_tally(call: Call, session: Session) -> list[str]:
     for bound in session.debuggee.bound.values():
         breakpoint = bound.breakpoint
         twins = [twin for other in family if (twin := other.debuggee.bound.get(breakpoint.id))]
-        hits = sum(other.hits(breakpoint.id) for other in family)
+        hits = sum(other.count(breakpoint.id, "hits") for other in family)
         if hits and breakpoint.log_message:
+            logged = sum(other.count(breakpoint.id, "logged") for other in family)
             lost = "; the last ones may be lost" if session.signal else ""
-            lines.append(f"{_name(call, bound)} logged {plural(hits, 'line')}{lost}")
+            lines.append(f"{_name(call, bound)} logged {plural(logged, 'line')}{lost}")
         elif any(twin.reached and twin.error for twin in twins):
             continue  # its condition failed there, which has a note of its own
         elif not hits and breakpoint.enabled and not session.close_reason:

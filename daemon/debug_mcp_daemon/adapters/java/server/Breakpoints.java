@@ -33,8 +33,8 @@ final class Breakpoints {
     // One of the two.
     Path file;
     String function;
-    volatile boolean isRemoved;
 
+    private boolean isRemoved;
     private Set<Path> files = Set.of();
     private final List<EventRequest> requests = new ArrayList<>();
     private final Set<ReferenceType> seen = new HashSet<>();
@@ -96,6 +96,17 @@ final class Breakpoints {
 
   synchronized void onLoad(ReferenceType type) {
     wishes().forEach(wish -> announce(wish, () -> bind(wish, type)));
+  }
+
+  /** A thread may wait its turn while its breakpoint is removed, or replaced. Null for none. */
+  synchronized Wish current(Wish reached, Location location) {
+    if (!reached.isRemoved) return reached;
+    for (Wish wish : wishes()) {
+      for (EventRequest each : wish.requests) {
+        if (each instanceof BreakpointRequest at && at.location().equals(location)) return wish;
+      }
+    }
+    return null;
   }
 
   private List<Wish> wishes() {

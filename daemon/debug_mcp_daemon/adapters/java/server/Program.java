@@ -173,10 +173,11 @@ final class Program {
     if (events.stream().anyMatch(oldCalls::owns)) oldCalls.onEntry(current);
     for (Event event : events) {
       if (oldCalls.owns(event)) continue;
-      if (event instanceof BreakpointEvent
-          && event.request().getProperty(Breakpoints.Wish.class) instanceof Breakpoints.Wish wish) {
+      if (event instanceof BreakpointEvent at
+          && event.request().getProperty(Breakpoints.Wish.class) instanceof Breakpoints.Wish old) {
         if (oldCalls.isListed(current, 0)) continue;
-        if (!wish.isRemoved && !hit.contains(wish.id) && holds(wish.options)) hit.add(wish.id);
+        Breakpoints.Wish wish = session.breakpoints.current(old, at.location());
+        if (wish != null && !hit.contains(wish.id) && holds(wish.options)) hit.add(wish.id);
       } else if (watchpoints.owns(event)) {
         written = watchpoints.judge((LocatableEvent) event);
       } else if (stepper.owns(event)) {

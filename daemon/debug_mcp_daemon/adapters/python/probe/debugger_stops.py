@@ -64,9 +64,8 @@ def intercept_stops(
             resumed(thread, frame)
         # pydevd skips the breakpoint on a bystander's line, even if it is resumed before it waits.
         breakpoint = None if was_judged or event != "line" else breakpoint_at(frame)
-        if breakpoint and not breakpoint.is_logpoint:
-            info = thread.additional_info
-            if not breakpoint.has_condition or handle_breakpoint_condition(info, breakpoint, frame):
+        if breakpoint:
+            if is_stopped_by(breakpoint, thread, frame):
                 set_suspend(thread, commands.CMD_SET_BREAK)
             _judged.add(_thread.get_ident())
             do_wait_suspend(thread, frame, event, *args, **options)
@@ -100,6 +99,14 @@ def stop_for(
         info.pydev_step_stop = caller
         info.pydev_step_cmd = commands.CMD_STEP_OVER if caller else commands.CMD_STEP_INTO_MY_CODE
         debugger.set_trace_for_frame_and_parents(_thread.get_ident(), caller)
+
+
+def is_stopped_by(breakpoint: Any, thread: Any, frame: types.FrameType) -> bool:
+    """Asking counts as a hit."""
+    if breakpoint.is_logpoint:
+        return False
+    holds = instance().handle_breakpoint_condition
+    return not breakpoint.has_condition or bool(holds(thread.additional_info, breakpoint, frame))
 
 
 def take_requests(thread: Any) -> None:

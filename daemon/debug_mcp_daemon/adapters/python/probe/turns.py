@@ -60,17 +60,26 @@ def _stop(thread: Any, reason: str, suspend: Callable[[], None]) -> None:
     while True:
         with _choosing:
             if _is_free_for(thread):
-                # Meanwhile the step may have been given up, or the breakpoint removed.
+                # Meanwhile the step may have been given up, or the breakpoint removed or changed.
                 if has_waited and reason == "step" and not debugger_stops.is_stepping(thread):
                     return None
-                if has_waited and breakpoint and not debugger_breakpoints.breakpoint_at(frame):
-                    return _ring()
+                current = breakpoint and debugger_breakpoints.breakpoint_at(frame)
+                if _options_of(current) != _options_of(breakpoint):
+                    break
                 _Last.thread, _Last.place = thread, (id(frame), frame.f_lasti)
                 _Last.is_stepping = False
                 return suspend()
         has_waited = True
         _bell.acquire(timeout=_POLL_SECONDS)
         debugger_stops.take_requests(thread)
+    _ring()
+    if current and debugger_stops.is_stopped_by(current, thread, frame):
+        _stop(thread, reason, suspend)
+    return None
+
+
+def _options_of(breakpoint: Any) -> object:
+    return breakpoint and (breakpoint.condition, breakpoint.hit_condition, breakpoint.is_logpoint)
 
 
 def _resuming(resume_all: Callable[[], None]) -> None:
