@@ -113,6 +113,40 @@ def test_a_ruby_program_that_waits_for_a_debugger_runs_on_to_the_breakpoint(sand
         inspect_one_question(agent, service, language.place("REPLY"))
 
 
+# Each keeps the program from its first line, where rdbg would hold it.
+SLOW_STARTS = {
+    "until we connect": "ui = DEBUGGER__::SESSION.instance_variable_get(:@ui)\n"
+    "Thread.pass until ui.instance_variable_get(:@repl) == false\n",
+    "until we have attached": "$stdin.gets\n",
+}
+
+
+@pytest.mark.parametrize("delay", SLOW_STARTS)
+def test_so_does_a_ruby_program_that_is_still_starting(sandbox, agent, delay):
+    language = sample("service", "ruby")
+    language.install(sandbox)
+    sandbox.write("slow.rb", SLOW_STARTS[delay])
+    sandbox.write("main.rb", "require_relative 'service'\n")
+    agent.call("set_breakpoint", file=language.source, line=language.line("REPLY"))
+    listening = ["env", "RUBY_DEBUG_HOST=127.0.0.1", "RUBY_DEBUG_PORT=0", "ruby", "-rdebug/open"]
+    argv = [*listening, "-r./slow", "main.rb"]
+    with serving(sandbox, agent, argv, sandbox.workspace) as service:
+        agent.call("attach_to_process", port=service.port(), stop_on_entry=False)
+        if "stdin" in SLOW_STARTS[delay]:
+            service.ask("go on")
+        inspect_one_question(agent, service, language.place("REPLY"))
+
+
+@pytest.mark.parametrize("request_to_stop", ["debugger", "binding.break"])
+def test_a_ruby_program_that_asks_to_stop_is_not_let_run(sandbox, agent, request_to_stop):
+    sample("service", "ruby")
+    sandbox.write("service.rb", f"line = $stdin.gets\n{request_to_stop}\nputs line\n")
+    with serving(sandbox, agent, LISTENING["ruby"].split(), sandbox.workspace) as service:
+        agent.call("attach_to_process", port=service.port(), stop_on_entry=False)
+        service.ask(21)
+        assert where(agent.call("wait_for_stop")) == "service.rb:2"
+
+
 @pytest.mark.parametrize("name", BY_PORT)
 def test_by_port_with_the_sources_in_another_folder(sandbox, agent, name):
     language, remote = sample("service", name), sandbox.workspace / "remote"

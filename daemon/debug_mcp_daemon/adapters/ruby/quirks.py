@@ -22,6 +22,7 @@ from debug_mcp_daemon.dap.stepping import Asked
 from debug_mcp_daemon.dap.values import RETURNED, UNKNOWN
 from debug_mcp_daemon.model import (
     Attach,
+    BoundBreakpoint,
     Breakpoint,
     ExceptionMode,
     Frame,
@@ -55,6 +56,9 @@ _UI = "DEBUGGER__::SESSION.instance_variable_get(:@ui)"
 # A stop inside an evaluation would hang it.
 _EVALUATING = "::Thread.current[:debug_mcp_evaluating]"
 _RAISING = "::Thread.current[:debug_mcp_raising]"
+# What it says of the stop at a program's first line, and of one at `debugger` or `binding.break`.
+_ONCE = "temporary bp"
+_HAS_ASKED = "::Kernel.caller_locations.any? { |call| call.base_label == 'debugger' }"
 
 
 class _Values(CarriedValues):
@@ -134,6 +138,7 @@ class RubyClient(Client):
         super().__init__(info, send)
         # Set once the program is held at its start. Connecting sooner would race with that stop.
         self.waiting = anyio.Event()
+        self.configured = anyio.Event()
         # Where it runs, which for a test is its project's folder.
         self.folder = info.target.cwd
         self.uncaught: Raised | None = None
@@ -144,6 +149,9 @@ class RubyClient(Client):
         if command == "continue" and getattr(self.target, "test", None):
             self.uncaught = None  # the runner goes on
         return await super().request(command, arguments, seconds)
+
+    async def until_started(self) -> None:
+        self.configured.set()
 
     def without_clutter(self, printed: bytes) -> bytes:
         if b"wait for debugger connection" in printed:
@@ -258,11 +266,22 @@ class _Steps(UserCodeSteps):
             raise Refused("These frames have ended, so they cannot be stepped. Use trace.")
         return await super().begin(kind, thread, frames)
 
+    async def review(self, halts: list[Halt], bound: Sequence[BoundBreakpoint]) -> list[Halt]:
+        """A program that we reach before its first line stops there, as if at a breakpoint."""
+        halt, is_ours = halts[0], not self.client.info.shared
+        if halt.text == _ONCE and is_ours and isinstance(self.client.target, Attach):
+            await self.client.configured.wait()  # or it would run on without its breakpoints
+            frames = await self.client.stack(halt.thread)
+            if frames and (await self.values.evaluate(frames[0], _HAS_ASKED)).value == "false":
+                halt.reason = "pause"
+        return []
+
     def is_stray(self, halt: Halt, frames: list[Frame], asked: Asked) -> bool:
         """It was held until a debugger came, which is to let it run."""
         target = self.client.target
         keeps_running = isinstance(target, Attach) and not target.stop_on_entry
-        return keeps_running and halt.reason == "pause" and asked is None
+        is_late = halt.text == _ONCE and asked == "continue"
+        return halt.reason == "pause" and (is_late or (keeps_running and asked is None))
 
     async def begin_out(self, frames: list[Frame]) -> str:
         return "next" if self.values.returning else "stepOut"
