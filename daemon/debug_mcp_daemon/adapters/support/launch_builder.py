@@ -7,13 +7,12 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from debug_mcp_common import textfiles
 from debug_mcp_common.errors import BadInput
 from debug_mcp_daemon import Json
 from debug_mcp_daemon.adapters.support.environment import changed, with_env_file
 from debug_mcp_daemon.adapters.support.fields import Fields
+from debug_mcp_daemon.adapters.support.process_info import only_one_named
 from debug_mcp_daemon.model import Attach, Launch
 
 MAX_STDIN_BYTES = 16 * 2**20
@@ -127,12 +126,7 @@ def _process_id(written: str) -> int:
     """Go's extension lets a process be given by its name."""
     if re.fullmatch(r"\s*[0-9]{1,9}\s*", written):
         return int(written)
-    pids = [each.pid for each in psutil.process_iter(["name"]) if each.info["name"] == written]
-    if not pids:
-        raise BadInput(f"No process is named {written[:80]!r}.")
-    if len(pids) > 1:
-        raise BadInput(f"Give attach_to_process one of the pids of {written}: {pids[:10]}.")
-    return pids[0]
+    return only_one_named(written)
 
 
 def _find(written: str | Path, *bases: Path) -> Path:

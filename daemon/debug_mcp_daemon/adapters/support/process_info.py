@@ -66,12 +66,19 @@ def listener(port: int) -> psutil.Process | None:
 
 
 def only_one_running(program: Path) -> int:
-    wanted = os.path.realpath(program)
-    pids = [each.pid for each in psutil.process_iter(["exe"]) if each.info["exe"] == wanted]
+    return _only_one("exe", os.path.realpath(program), program.name, f"No process runs {program}.")
+
+
+def only_one_named(name: str) -> int:
+    return _only_one("name", name, name, f"No process is named {name[:80]!r}.")
+
+
+def _only_one(attribute: str, wanted: str, label: str, if_none: str) -> int:
+    pids = [each.pid for each in psutil.process_iter([attribute]) if each.info[attribute] == wanted]
     if not pids:
-        raise BadInput(f"No process runs {program}.")
+        raise BadInput(if_none)
     if len(pids) > 1:
-        raise BadInput(f"Give attach_to_process one of the pids of {program.name}: {pids[:10]}.")
+        raise BadInput(f"Give attach_to_process one of the pids of {label}: {pids[:10]}.")
     return pids[0]
 
 
